@@ -1,0 +1,1 @@
+"""Board descriptions, the link protocol and its host driver."""

@@ -1,0 +1,1 @@
+"""The cocotb benches that check a circuit against its golden model."""

@@ -1,0 +1,1 @@
+"""The outside tools: synthesis, place and route, simulation and flashing."""

@@ -1,0 +1,5 @@
+import sys
+
+from gatewood.cli import main
+
+sys.exit(main())

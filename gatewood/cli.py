@@ -1,0 +1,53 @@
+"""The `gatewood` command."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
+
+from gatewood import commands
+from gatewood.models.errors import GatewoodError
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gatewood", description="From data to a verified neural circuit on a Lattice FPGA."
+    )
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for _, name, _ in iter_modules(commands.__path__):
+        if not name.startswith("_"):
+            command = import_module(f"{commands.__name__}.{name}")
+            subparser = subparsers.add_parser(
+                name, help=command.__doc__, description=command.__doc__
+            )
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    log = logging.getLogger("gatewood")
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # Being terminated unwinds as Ctrl-C does, so that no tool is left running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would fail again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (GatewoodError, OSError) as error:
+        log.error("gatewood: %s", error)
+        return 1
+    except KeyboardInterrupt:
+        log.error("gatewood: interrupted")
+        return 128 + signal.SIGINT
+    return 0

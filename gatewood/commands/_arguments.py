@@ -1,0 +1,60 @@
+"""Arguments that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gatewood.boards.board import Board
+    from gatewood.rtl.core import CoreOptions
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", type=Path, help="a file from `gatewood train`")
+
+
+def add_data(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "data", metavar="DATA", type=Path, help="a table, an .npz, IDX files or a folder of pictures"
+    )
+
+
+def add_board(parser: ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument(
+        "--board", required=required, help="a name from `gatewood boards`, or your own board's file"
+    )
+
+
+def add_core_options(parser: ArgumentParser, *, board_required: bool = False) -> None:
+    add_board(parser, required=board_required)
+    parser.add_argument("--mhz", type=float, help="clock the core from the board's PLL")
+    parser.add_argument(
+        "--optimize",
+        choices=["clock", "latency"],
+        help="how deeply to pipeline (default: clock, or with --board what its clock needs)",
+    )
+    parser.add_argument(
+        "--engine",
+        choices=["parallel", "flip", "overlap"],
+        help="a Hopfield memory's engine (default: chosen from the model and the board)",
+    )
+
+
+def board_from(args: Namespace) -> "Board | None":
+    from gatewood.boards.board import load_board
+
+    return load_board(args.board) if args.board else None
+
+
+def core_options_from(args: Namespace) -> "CoreOptions":
+    from gatewood.rtl.core import CoreOptions
+
+    return CoreOptions(
+        optimize=args.optimize, engine=args.engine, board=board_from(args), mhz=args.mhz
+    )

@@ -1,0 +1,1 @@
+"""Training and the integer golden models. Nothing here knows of hardware description."""

@@ -1,0 +1,1 @@
+"""Reading the files in which people keep their data."""

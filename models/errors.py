@@ -1,0 +1,9 @@
+"""The failures that a user can mend. The command line prints them without a traceback."""
+
+
+class GatewoodError(Exception):
+    """A failure whose message gives the cause and the remedy."""
+
+
+class InputError(GatewoodError, ValueError):
+    """Data, a model file or an option that cannot be used."""

@@ -1,0 +1,1 @@
+"""The ALN forest: trees of logic gates that vote for classes."""

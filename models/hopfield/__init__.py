@@ -1,0 +1,1 @@
+"""Hopfield memories: learning rules and integer recall."""

@@ -1,0 +1,76 @@
+"""What every kind of integer model offers to the generators, benches and drivers."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewood.models.words import Words
+
+if TYPE_CHECKING:
+    from gatewood.models.data.table import Table
+
+
+class Model(ABC):
+    """A function from an input word to an output word, with the host's codes for both."""
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def input_bits(self) -> int:
+        """The width of an input word, at least 1. It holds only what the model reads."""
+
+    @property
+    @abstractmethod
+    def output_bits(self) -> int:
+        """The width of an output word, at least 1."""
+
+    @abstractmethod
+    def encode(self, table: "Table") -> Words:
+        """The input word of each row."""
+
+    @abstractmethod
+    def evaluate(self, inputs: Words) -> Words:
+        """The golden model: the output word that the circuit must give, for any input word."""
+
+    @abstractmethod
+    def decode(self, outputs: Words) -> NDArray:
+        """The answer that each output word stands for."""
+
+    @abstractmethod
+    def score(self, table: "Table") -> dict[str, Any]:
+        """How well the model does on a table, as `gatewood eval` reports it."""
+
+    @abstractmethod
+    def corner_cases(self, rng: np.random.Generator) -> dict[str, Words]:
+        """Named groups of the input words on which a circuit is most likely to be wrong."""
+
+    @abstractmethod
+    def word_layout(self) -> dict[str, Any]:
+        """The manifest's entries on what the bits of each word mean."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]:
+        """The whole model as plain data."""
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        """The inverse of `to_json`."""
+
+    def lines(self, outputs: Words) -> list[str]:
+        """Each answer as a line of text."""
+        return [str(answer) for answer in self.decode(outputs).tolist()]
+
+    def records(self, outputs: Words) -> list[dict[str, Any]]:
+        """Each answer as plain data, with whatever else is known of it."""
+        return [{"answer": answer} for answer in self.decode(outputs).tolist()]
+
+    def predict(self, rows: Any) -> NDArray:
+        """The answer for each row of a table, DataFrame or array."""
+        # Generators and benches load models but read no tables, and pandas is slow to import.
+        from gatewood.models.data.table import as_table
+
+        return self.decode(self.evaluate(self.encode(as_table(rows))))

@@ -1,0 +1,51 @@
+"""The model file: versioned JSON with a checksum."""
+
+import hashlib
+import json
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from gatewood.models.errors import InputError
+from gatewood.models.files import write_atomically
+from gatewood.models.model import Model
+
+FORMAT = "gatewood-model"
+VERSION = 1
+KINDS = {
+    "aln": "gatewood.models.forest.golden:Forest",
+    "hopfield": "gatewood.models.hopfield.golden:Hopfield",
+}
+
+
+def _checksum(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def fingerprint(model: Model) -> str:
+    """The SHA-256 of the model, in hexadecimal. Reports and boards identify a model by it."""
+    return _checksum(model.to_json())
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    content = model.to_json()
+    header = {"format": FORMAT, "version": VERSION, "kind": model.kind}
+    document = header | {"sha256": _checksum(content), "model": content}
+    write_atomically(Path(path), json.dumps(document, separators=(",", ":")).encode() + b"\n")
+
+
+def load_model(path: str | Path) -> Model:
+    damaged = InputError(f"{path} is damaged or is not a Gatewood model; `train` writes one")
+    try:
+        document = json.loads(Path(path).read_bytes())
+        if document["format"] != FORMAT:
+            raise damaged
+        if document["version"] > VERSION or document["kind"] not in KINDS:
+            raise InputError(f"{path} was saved by a newer Gatewood; upgrade to open it")
+        if document["sha256"] != _checksum(document["model"]):
+            raise damaged
+        return resolve_name(KINDS[document["kind"]]).from_json(document["model"])
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:
+        raise damaged from error

@@ -1,0 +1,1 @@
+"""MyHDL generators: shared blocks, and one core for each kind of model."""

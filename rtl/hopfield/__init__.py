@@ -1,0 +1,1 @@
+"""The engines that recall from a Hopfield memory."""
