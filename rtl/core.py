@@ -10,7 +10,7 @@ from myhdl import block
 
 from gatewood.models.model import Model
 from gatewood.models.words import Words, byte_count
-from gatewood.rtl.stream import Logic, Stream, Wire, reset_signal, flag
+from gatewood.rtl.stream import Logic, Stream, Wire, flag, reset_signal
 
 if TYPE_CHECKING:
     from gatewood.boards.board import Board

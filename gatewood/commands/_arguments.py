@@ -21,7 +21,10 @@ def add_model(parser: ArgumentParser) -> None:
 
 def add_data(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "data", metavar="DATA", type=Path, help="a table, an .npz, IDX files or a folder of pictures"
+        "data",
+        metavar="DATA",
+        type=Path,
+        help="a table, an .npz, IDX files or a folder of pictures",
     )
 
 
