@@ -1,10 +1,17 @@
 """The form that all data takes, whatever file or array it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from gatewood.models.errors import InputError
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 70_000
+MAX_CELLS = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -26,9 +33,40 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
+    def with_target(self, values: Any) -> "Table":
+        """The table with a last column, `y`, that is set apart as the target."""
+        if len(values) != len(self):
+            raise InputError(f"there are {len(self):,} rows but {len(values):,} labels")
+        name = distinct_names([*self.frame.columns, "y"])[-1]
+        frame = self.frame.copy(deep=False)
+        frame[name] = values
+        return replace(self, frame=frame, target=name)
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a table past the limits. Readers call this before they load its cells."""
+    for count, limit, unit in [
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ]:
+        if count > limit:
+            raise InputError(f"the data has more than {limit:,} {unit}; use a part of it")
+
 
 def default_names(count: int) -> list[str]:
     return [f"x{index}" for index in range(count)]
+
+
+def distinct_names(names: Iterable[Any]) -> list[str]:
+    """Column names without stray space. A blank one gets its default, and a repeat a suffix."""
+    taken: dict[str, None] = {}
+    for index, given in enumerate(names):
+        name = " ".join(str(given).split()) or f"x{index}"
+        taken[f"{name}_{index}" if name in taken else name] = None
+        if len(taken) <= index:
+            raise InputError(f"several columns are named {name!r}; rename them")
+    return list(taken)
 
 
 def as_table(rows: Any) -> Table:
@@ -36,10 +74,15 @@ def as_table(rows: Any) -> Table:
     if isinstance(rows, Table):
         return rows
     if isinstance(rows, pd.DataFrame):
-        named = all(isinstance(name, str) for name in rows.columns)
-        return Table(rows if named else rows.set_axis(default_names(rows.shape[1]), axis=1), named)
-    array = np.asarray(rows)
+        named = any(isinstance(name, str) for name in rows.columns)
+        names = distinct_names(rows.columns) if named else default_names(rows.shape[1])
+        return Table(rows.set_axis(names, axis=1), named)
+    # NumPy would turn the numbers in a list of mixed rows into text.
+    array = np.asarray(rows, dtype=object if isinstance(rows, list | tuple) else None)
+    if array.ndim == 0 or array.size == 0:
+        raise InputError("the data has no rows; give a table, a matrix or a stack of pictures")
     matrix = array.reshape(len(array), -1)
     frame = pd.DataFrame(matrix, columns=default_names(matrix.shape[1]), copy=False)
-    shape = (array.shape[1], array.shape[2]) if array.ndim == 3 else None
+    grey_pictures = array.ndim >= 3 and array.shape[3:] in [(), (1,)]
+    shape = (array.shape[1], array.shape[2]) if grey_pictures else None
     return Table(frame.infer_objects(), named=False, picture_shape=shape)

@@ -1,0 +1,142 @@
+"""Finding a model's columns and labels in a table that may spell or order them otherwise."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from difflib import get_close_matches
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gatewood.models.data.table import Table
+from gatewood.models.errors import InputError
+
+
+def split_target(table: Table, name: str | None) -> tuple[Table, pd.Series]:
+    """The features and the target: the column `name`, else the source's own, else the last."""
+    columns = list(table.frame.columns)
+    if name is None:
+        name = table.target or columns[-1]
+    [position] = _find([name], columns, _plain_name)
+    if position < 0:
+        close = get_close_matches(name, columns, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(columns)}"
+        raise InputError(f"there is no column {name!r} to use as the target; {hint}")
+    if len(columns) == 1:
+        raise InputError(f"{name!r} is the only column, so there is nothing to predict it from")
+    features = _take(table.frame, [index for index in range(len(columns)) if index != position])
+    shape = table.picture_shape if columns[position] == table.target else None
+    rest = replace(table, frame=features, target=None, picture_shape=shape)
+    return rest, table.frame.iloc[:, position]
+
+
+def match_columns(
+    table: Table,
+    names: Sequence[str],
+    named: bool,
+    target: str | None,
+    target_position: int | None,
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """The columns `names` that a model was trained on, and its target if the table has it.
+
+    `named` says whether the training data named its columns, and `target_position` where the
+    target stood among them.
+    """
+    if named and table.named:
+        positions, answers = _by_name(table, names, target)
+    else:
+        positions, answers = _by_position(table, len(names), target_position)
+    features = _take(table.frame, positions).set_axis(list(names), axis=1)
+    return features, None if answers is None else table.frame.iloc[:, answers]
+
+
+def match_labels(values: pd.Series, known: Sequence) -> NDArray[np.intp]:
+    """The index of each value in `known`, or -1 if it is missing or matches none.
+
+    An exact match comes first. Failing that, the spelling of a number or truth value, surrounding
+    space, letter case and a final full stop are ignored, unless that leaves several matches.
+    """
+    codes, distinct = pd.factorize(values)
+    # The code of a missing value is -1, which picks the last entry.
+    return np.array([*_find(distinct.tolist(), known, _plain_label), -1], dtype=np.intp)[codes]
+
+
+def listed(items: Sequence, most: int = 8) -> str:
+    """The first few items, for a message."""
+    shown = ", ".join(repr(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def _by_name(
+    table: Table, names: Sequence[str], target: str | None
+) -> tuple[list[int], int | None]:
+    columns = list(table.frame.columns)
+    wanted = [*names, target] if target else list(names)
+    found = _find(wanted, columns, _plain_name)
+    # Of two names that differ only in case, one must not stand in for the other.
+    exact = set(wanted)
+    found = [
+        -1 if columns[position] != name and columns[position] in exact else position
+        for name, position in zip(wanted, found, strict=True)
+    ]
+    positions = found[: len(names)]
+    if missing := [name for name, position in zip(names, positions, strict=True) if position < 0]:
+        raise InputError(
+            f"the data lacks the column{'s' * (len(missing) > 1)} {listed(missing)}, which the "
+            f"model was trained on; it has {listed(columns)}"
+        )
+    if target and found[-1] >= 0:
+        return positions, found[-1]
+    own = columns.index(table.target) if table.target else None
+    return positions, None if own in positions else own
+
+
+def _by_position(
+    table: Table, count: int, target_position: int | None
+) -> tuple[list[int], int | None]:
+    columns = list(table.frame.columns)
+    if len(columns) == count and table.target is None:
+        return list(range(count)), None
+    answers = columns.index(table.target) if table.target else target_position
+    if len(columns) == count + 1 and answers is not None:
+        return [index for index in range(count + 1) if index != answers], answers
+    if table.target:
+        problem = (
+            f"has {len(columns) - 1:,} columns beside its target, but the model needs {count:,}"
+        )
+    else:
+        with_target = "" if answers is None else f", or {count + 1:,} with the target"
+        problem = f"has {len(columns):,} columns, but the model needs {count:,}{with_target}"
+    raise InputError(f"the data {problem}; columns without names are matched by position")
+
+
+def _take(frame: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
+    # A slice shares the frame's memory, where a list would copy every picture.
+    if positions and positions == list(range(positions[0], positions[-1] + 1)):
+        return frame.iloc[:, positions[0] : positions[-1] + 1]
+    return frame.iloc[:, positions]
+
+
+def _find(wanted: Iterable, among: Sequence, plain: Callable[[Any], Hashable]) -> list[int]:
+    """Where each wanted item is: itself, else the only item with its plain form, else -1."""
+    exact = {item: index for index, item in enumerate(among)}
+    loose: dict[Hashable, int] = {}
+    for index, key in enumerate(map(plain, among)):
+        loose[key] = -1 if key in loose else index
+    return [exact[item] if item in exact else loose.get(plain(item), -1) for item in wanted]
+
+
+def _plain_name(name: Any) -> str:
+    return " ".join(normalize("NFKC", str(name)).casefold().split())
+
+
+def _plain_label(label: Any) -> Hashable:
+    text = _plain_name(label).removesuffix(".").rstrip()
+    try:
+        number = Decimal({"true": "1", "false": "0"}.get(text, text))
+    except ArithmeticError:
+        return text
+    return number if number.is_finite() else text
