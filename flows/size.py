@@ -1,0 +1,30 @@
+"""The size and speed of a core, measured one way for every board."""
+
+import json
+
+from gatewood.boards.board import Board
+from gatewood.flows.tools import run_yosys, work_folder
+from gatewood.rtl.convert import write_verilog
+from gatewood.rtl.core import Core
+
+SYNTHESIS = "synth_ecp5 -nowidelut -nodsp -nobram"
+
+
+def count_luts(core: Core) -> int:
+    """LUT4 + 2 x CCU2C of the whole core after `SYNTHESIS`."""
+    with work_folder() as folder:
+        source = write_verilog(core, "core", folder)
+        commands = [
+            f"read_verilog {source.name}",
+            # The last stage only renames and checks, slowly.
+            f"{SYNTHESIS} -top core -run :check",
+            "tee -o size.json stat -json -top core",
+        ]
+        run_yosys(commands, folder)
+        cells = json.loads((folder / "size.json").read_text())["design"]["num_cells_by_type"]
+    return cells.get("LUT4", 0) + 2 * cells.get("CCU2C", 0)
+
+
+def core_budget(board: Board, input_bits: int) -> int:
+    """The largest `count_luts` of a core that places and routes beside the link in minutes."""
+    return max(0, min(int(0.55 * board.luts) - 400 - 2 * input_bits, 12_000))

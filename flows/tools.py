@@ -1,0 +1,103 @@
+"""Finding and running Yosys, nextpnr and the packers."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Timer
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from gatewood.flows.errors import ToolError
+from gatewood.models.progress import log
+
+LAUNCHER = (sys.executable, "-P", "-m", "gatewood.flows.launcher")
+
+
+@contextmanager
+def work_folder() -> Iterator[Path]:
+    """A folder for one run. YoWASP cannot see it by its full path, so tools get relative ones."""
+    with TemporaryDirectory(prefix="gatewood-") as name:
+        yield Path(name)
+
+
+def require(program: str, remedy: str) -> str:
+    """The path of a program that Gatewood does not install."""
+    path = shutil.which(program)
+    if path is None:
+        raise ToolError(f"{program} is not on PATH; {remedy}")
+    return path
+
+
+def run_program(
+    command: Sequence[str],
+    folder: Path,
+    *,
+    timeout: float | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run a command in a work folder. No process of it outlives a time-out or Ctrl-C."""
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        # What a killed tool leaves in TMPDIR then goes with the work folder.
+        env={**os.environ, "TMPDIR": str(folder), **(variables or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        process_group=0,
+    ) as process:
+        try:
+            output, _ = process.communicate(timeout=timeout)
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, output)
+
+
+def complaint(output: str) -> str:
+    """The lines of a failed tool's output that say why."""
+    lines = output.strip().splitlines()
+    return "\n".join([line for line in lines if "ERROR" in line][:5] or lines[-5:])
+
+
+@cache
+def version(tool: str, *, native: bool = False) -> str:
+    """What Yosys or a nextpnr says its version is. A YoWASP tool is ready to run afterwards."""
+    if native:
+        command = [require(tool, "install it, or leave out --native")]
+    else:
+        command = [*LAUNCHER, tool]
+    # YoWASP compiles a tool on first use, and rewrites a file that a second process may be running.
+    lock = FileLock(user_cache_path("gatewood", ensure_exists=True) / f"{tool}.lock")
+    notice = Timer(5, log.info, ["Starting %s. Its first use takes up to a minute.", tool])
+    notice.start()
+    try:
+        with lock, work_folder() as folder:
+            result = run_program([*command, "--version"], folder)
+    finally:
+        notice.cancel()
+    if result.returncode:
+        raise ToolError(f"{tool} does not start; reinstall it. It said: {complaint(result.stdout)}")
+    return result.stdout.strip().splitlines()[-1]
+
+
+def run_tool(tool: str, arguments: Sequence[str], folder: Path) -> None:
+    """Run a YoWASP tool that is expected to succeed."""
+    result = run_program([*LAUNCHER, tool, *arguments], folder)
+    if result.returncode:
+        raise ToolError(f"{tool} failed: {complaint(result.stdout)}")
+
+
+def run_yosys(commands: Sequence[str], folder: Path) -> None:
+    version("yosys")
+    run_tool("yosys", ["-q", "-p", "; ".join(commands)], folder)
