@@ -1,0 +1,139 @@
+"""Comparisons, weighted sums and argmax on a netlist. Numbers are unsigned, lowest bit first."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from gatewood.rtl.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
+
+Number = Sequence[Bit]
+
+
+def constant_bits(value: int) -> list[Bit]:
+    return [ONE if value >> place & 1 else ZERO for place in range(value.bit_length())]
+
+
+def select(netlist: Netlist, choice: Bit, if_zero: Bit, if_one: Bit) -> Bit:
+    return netlist.lookup(0b11001010, [if_zero, if_one, choice])
+
+
+def at_least(netlist: Netlist, number: Number, threshold: int) -> Bit:
+    """number >= threshold. Each step merges with the last, so a gate reads three more bits."""
+    result = ONE
+    for place, bit in enumerate(number):
+        result = netlist.lookup(0b1000 if threshold >> place & 1 else 0b1110, [result, bit])
+    return result if threshold < 1 << len(number) else ZERO
+
+
+def one_of(netlist: Netlist, number: Number, values: Collection[int]) -> Bit:
+    if len(number) <= GATE_INPUTS:
+        return netlist.lookup(sum(1 << value for value in values), number)
+    *low, top = number
+    half = 1 << len(low)
+    below = one_of(netlist, low, [value for value in values if value < half])
+    above = one_of(netlist, low, [value - half for value in values if value >= half])
+    return select(netlist, top, below, above)
+
+
+def greater(netlist: Netlist, first: Number, second: Number) -> Bit:
+    """first > second, in gates: two LUTs fewer than a subtraction."""
+    result = ZERO
+    for a, b in zip_longest(first, second, fillvalue=ZERO):
+        result = netlist.gate(lambda a, b, below: a > b or (a == b and below), a, b, result)
+    return result
+
+
+def least_sum(weights: Iterable[int]) -> int:
+    """The lowest value that a weighted sum of bits can take."""
+    return sum(weight for weight in weights if weight < 0)
+
+
+def weighted_sum(
+    netlist: Netlist, terms: Iterable[tuple[Bit, int]], constant: int = 0
+) -> list[Bit]:
+    """constant + the sum of bit x weight, for a constant that keeps the result from going negative.
+
+    A negative term adds the inverted bit instead, so that there are only additions.
+    """
+    terms = list(terms)
+    constant += least_sum(weight for _, weight in terms)
+    if constant < 0:
+        raise ValueError(f"the sum can fall to {constant}")
+    terms = [(netlist.invert(bit) if weight < 0 else bit, abs(weight)) for bit, weight in terms]
+    constant += sum(weight for bit, weight in terms if bit == ONE)
+    terms = [(bit, weight) for bit, weight in terms if bit > ONE] + [(ONE, constant)]
+    width = sum(weight for _, weight in terms).bit_length()
+    columns = [[bit for bit, weight in terms if weight >> place & 1] for place in range(width)]
+    while not _fits_one_adder(columns):
+        columns = _compress(netlist, columns)
+    return _last_addition(netlist, columns)
+
+
+def _first_crowded(columns: list[list[Bit]]) -> int:
+    return next((place for place, bits in enumerate(columns) if len(bits) > 1), len(columns))
+
+
+def _fits_one_adder(columns: list[list[Bit]]) -> bool:
+    start = _first_crowded(columns)
+    return all(len(bits) <= 2 + (place == start) for place, bits in enumerate(columns))
+
+
+def _compress(netlist: Netlist, columns: list[list[Bit]]) -> list[list[Bit]]:
+    """One layer of adders over columns of bits of equal weight.
+
+    An adder over n columns removes n bits for n + 1 LUTs, so short ones wait for a later layer,
+    in which they may be longer.
+    """
+    sums: list[list[Bit]] = [[] for _ in columns]
+
+    def reach(start: int) -> int:
+        if len(columns[start]) < 3:
+            return 0
+        ends = (end for end in range(start, len(columns)) if len(columns[end]) < 2)
+        return next(ends, len(columns)) - start
+
+    starts = range(len(columns))
+    shortest = min(3, max(map(reach, starts)))
+    while reach(start := max(starts, key=reach)) >= shortest:
+        span = columns[start : start + reach(start)]
+        left, right = ([bits.pop(0) for bits in span] for _ in range(2))
+        # A carry out of the top column is always zero, since the total fits.
+        for bits, bit in zip(sums[start:], netlist.add(left, right, span[0].pop(0)), strict=False):
+            bits.append(bit)
+    return [waiting + added for waiting, added in zip(columns, sums, strict=True)]
+
+
+def _last_addition(netlist: Netlist, columns: list[list[Bit]]) -> list[Bit]:
+    start = _first_crowded(columns)
+    end = max((place + 1 for place, bits in enumerate(columns) if bits), default=0)
+    padded = [[*bits, ZERO, ZERO, ZERO] for bits in columns]
+    first, second, carry = ([bits[row] for bits in padded] for row in range(3))
+    if start == len(columns):
+        return first
+    total = first[:start] + netlist.add(first[start:end], second[start:end], carry[start])
+    return (total + first[end + 1 :])[: len(columns)]
+
+
+class _Leader(NamedTuple):
+    score: Number
+    place: Number
+
+
+def argmax(netlist: Netlist, scores: Sequence[Number]) -> Number:
+    """The index of the highest score, and the lowest such index on a tie: a knock-out."""
+    leaders = [_Leader(score, constant_bits(index)) for index, score in enumerate(scores)]
+    while len(leaders) > 1:
+        matches = zip(leaders[::2], leaders[1::2], strict=False)
+        bye = leaders[len(leaders) // 2 * 2 :]
+        leaders = [_match(netlist, low, high) for low, high in matches] + bye
+    return leaders[0].place
+
+
+def _match(netlist: Netlist, low: _Leader, high: _Leader) -> _Leader:
+    upset = greater(netlist, high.score, low.score)
+
+    def winners(if_low: Number, if_high: Number) -> list[Bit]:
+        pairs = zip_longest(if_low, if_high, fillvalue=ZERO)
+        return [select(netlist, upset, *pair) for pair in pairs]
+
+    return _Leader(winners(low.score, high.score), winners(low.place, high.place))

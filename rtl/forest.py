@@ -1,0 +1,87 @@
+"""The core of an ALN forest: literals, trees, vote adders and argmax."""
+
+from dataclasses import dataclass
+
+from myhdl import block
+
+from gatewood.models.errors import InputError
+from gatewood.models.forest.golden import Forest
+from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf
+from gatewood.rtl.arithmetic import Number, argmax, at_least, least_sum, one_of, weighted_sum
+from gatewood.rtl.core import Core, CoreOptions, Port
+from gatewood.rtl.netlist import ZERO, Bit, Netlist
+from gatewood.rtl.pipeline import streamed
+from gatewood.rtl.schedule import Pipeline, schedule, stage_period
+from gatewood.rtl.stream import Logic, Stream, Wire
+
+Terms = list[tuple[Bit, int]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForestCore(Core):
+    pipeline: Pipeline
+
+    @block
+    def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
+        return streamed(clk, rst, s_axis, m_axis, self.pipeline)
+
+
+def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
+    if options.engine:
+        raise InputError("an ALN forest has one engine; leave out --engine")
+    netlist = Netlist(forest.input_bits)
+    signals = _signals(netlist, forest)
+    terms: list[Terms] = [[] for _ in forest.biases]
+    for vote in forest.votes:
+        terms[vote.candidate].append((signals[vote.signal], vote.weight))
+    decide = _duel if len(terms) == 2 else _contest
+    pipeline = schedule(netlist, decide(netlist, terms, forest.biases), stage_period(options))
+    return ForestCore(
+        model=forest,
+        input=Port.for_word(forest.input_bits),
+        output=Port.for_word(forest.output_bits),
+        latency=pipeline.latency,
+        interval=1,
+        pipeline=pipeline,
+    )
+
+
+def _signals(netlist: Netlist, forest: Forest) -> list[Bit]:
+    bits = iter(netlist.inputs)
+    fields = [[next(bits) for _ in range(width)] for width in forest.encoder.widths]
+    signals = [_literal(netlist, literal, fields[literal.field]) for literal in forest.literals]
+    for gate in forest.gates:
+        signals.append(netlist.lookup(gate.table, [signals[source] for source in gate.inputs]))
+    return signals
+
+
+def _literal(netlist: Netlist, literal: Literal, field: Number) -> Bit:
+    match literal:
+        case AtLeast():
+            return at_least(netlist, field, literal.threshold)
+        case OneOf():
+            return one_of(netlist, field, literal.codes)
+        case HasBit():
+            return field[literal.place]
+
+
+def _least(terms: Terms) -> int:
+    return least_sum(weight for _, weight in terms)
+
+
+def _contest(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
+    """The winning class. All scores move together, until the lowest possible one is zero."""
+    classes = list(zip(terms, biases, strict=True))
+    lowest = min(bias + _least(votes) for votes, bias in classes)
+    return argmax(netlist, [weighted_sum(netlist, votes, bias - lowest) for votes, bias in classes])
+
+
+def _duel(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
+    """Whether class 1 beats class 0. Its lead is offset so that one bit of it tells."""
+    votes = terms[1] + [(bit, -weight) for bit, weight in terms[0]]
+    lead = biases[1] - biases[0] - 1
+    lowest = lead + _least(votes)
+    highest = lowest + sum(abs(weight) for _, weight in votes)
+    place = max(-lowest - 1, highest, 0).bit_length()
+    total = weighted_sum(netlist, votes, lead + (1 << place))
+    return [total[place] if place < len(total) else ZERO]

@@ -1,0 +1,127 @@
+"""The wiring plan of a feed-forward circuit, in the two things that an FPGA does cheaply.
+
+A gate is any function of four bits and takes one LUT4. An adder takes one LUT4 for each bit that
+it gives, on a carry chain. `pipeline` places the registers and builds the plan in MyHDL.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Bit: TypeAlias = int
+"""The number of a wire. A cell reads only wires with lower numbers than it drives."""
+ZERO, ONE = 0, 1
+GATE_INPUTS = 4
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Input i is bit i of an index into `table`."""
+
+    table: int
+    inputs: tuple[Bit, ...]
+
+
+@dataclass(frozen=True)
+class Adder:
+    """Gives left + right + carry. The operands are equally long, lowest bit first."""
+
+    left: tuple[Bit, ...]
+    right: tuple[Bit, ...]
+    carry: Bit
+
+    @property
+    def inputs(self) -> tuple[Bit, ...]:
+        return (*self.left, *self.right, self.carry)
+
+
+Cell: TypeAlias = Gate | Adder
+
+# The truth table of each of a gate's inputs, so that bitwise operators work on whole tables.
+_PROJECTIONS = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
+_TRUE = 0xFFFF
+
+
+def _compose(table: int, operands: Sequence[int]) -> int:
+    """The truth table of a gate whose inputs have the truth tables `operands`."""
+    if not operands:
+        return _TRUE * (table & 1)
+    *rest, select = operands
+    return _compose(table, rest) & ~select | _compose(table >> (1 << len(rest)), rest) & select
+
+
+class Netlist:
+    """Builds cells, folding constants and never building the same gate twice."""
+
+    def __init__(self, input_bits: int) -> None:
+        self.inputs = list(range(ONE + 1, ONE + 1 + input_bits))
+        self.cells: list[tuple[Cell, range]] = []
+        """Each cell with the wires that it drives, in an order of evaluation."""
+        self._wires = ONE + 1 + input_bits
+        self._gate_behind: dict[Bit, Gate] = {}
+        self._output_of: dict[Gate, Bit] = {}
+
+    def gate(self, function: Callable[..., int], *bits: Bit) -> Bit:
+        """A function of up to four bits, given as a Python function of zeros and ones."""
+        rows = ([row >> i & 1 for i in range(len(bits))] for row in range(1 << len(bits)))
+        return self.lookup(sum(bool(function(*row)) << i for i, row in enumerate(rows)), bits)
+
+    def lookup(self, table: int, bits: Sequence[Bit]) -> Bit:
+        """A function of up to four bits, given as a truth table."""
+        gate = self._simplest(table, bits)
+        if not gate.inputs:
+            return gate.table
+        if len(gate.inputs) == 1 and gate.table == 0b10:
+            return gate.inputs[0]
+        if gate not in self._output_of:
+            (output,) = self._place(gate, 1)
+            self._output_of[gate], self._gate_behind[output] = output, gate
+        return self._output_of[gate]
+
+    def invert(self, bit: Bit) -> Bit:
+        return self.lookup(0b01, [bit])
+
+    def add(self, left: Sequence[Bit], right: Sequence[Bit], carry: Bit = ZERO) -> list[Bit]:
+        """The bits of left + right + carry: one more than each operand has."""
+        if len(left) == 1:
+            bits = left[0], right[0], carry
+            return [self.lookup(0b10010110, bits), self.lookup(0b11101000, bits)]
+        return list(self._place(Adder(tuple(left), tuple(right), carry), len(left) + 1))
+
+    def _place(self, cell: Cell, width: int) -> range:
+        outputs = range(self._wires, self._wires + width)
+        self._wires += width
+        self.cells.append((cell, outputs))
+        return outputs
+
+    def _simplest(self, table: int, bits: Sequence[Bit]) -> Gate:
+        """The gate that takes in those gates before it for which it has room.
+
+        Synthesis cannot do this where a register comes to lie between the two.
+        """
+        read = set(bits) - {ZERO, ONE}
+        for bit in sorted(read):
+            if before := self._gate_behind.get(bit):
+                merged = read - {bit} | set(before.inputs)
+                read = merged if len(merged) <= GATE_INPUTS else read
+
+        def table_over(inputs: Sequence[Bit]) -> int:
+            known = dict.fromkeys([ZERO, *read], 0) | {ONE: _TRUE}
+            known.update(zip(inputs, _PROJECTIONS, strict=False))
+
+            def table_of(bit: Bit) -> int:
+                if bit in known:
+                    return known[bit]
+                gate = self._gate_behind[bit]
+                return _compose(gate.table, [table_of(source) for source in gate.inputs])
+
+            return _compose(table, [table_of(bit) for bit in bits])
+
+        whole = table_over(sorted(read))
+        inputs = tuple(
+            bit
+            for i, bit in enumerate(sorted(read))
+            if (whole & _PROJECTIONS[i]) >> (1 << i) != whole & ~_PROJECTIONS[i]
+        )
+        whole = whole if len(inputs) == len(read) else table_over(inputs)
+        return Gate(whole & (1 << (1 << len(inputs))) - 1, inputs)

@@ -1,0 +1,178 @@
+"""A scheduled netlist in MyHDL.
+
+MyHDL converts and simulates a few wide blocks far faster than a block for each gate. So a layer's
+gates work side by side, each on its own bit of the same vectors.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from myhdl import ConcatSignal, Constant, always, always_comb, block, intbv
+
+from gatewood.rtl.netlist import GATE_INPUTS, ONE, ZERO, Adder, Bit, Gate
+from gatewood.rtl.schedule import Pipeline
+from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+
+CHAIN_BITS = 12
+"""Adders share a carry chain up to this length. Yosys gives no chain to a sum under five bits."""
+
+
+class _Wiring:
+    """Where each bit of the netlist is to be found in the stage that is being built."""
+
+    def __init__(self) -> None:
+        self._homes: dict[Bit, tuple[Wire, int]] = {}
+        self._taps: dict[Bit, Wire] = {ZERO: False, ONE: True}
+
+    def assign(self, bits: Iterable[Bit], vector: Wire) -> None:
+        for place, bit in enumerate(bits):
+            self._homes[bit] = vector, place
+            self._taps.pop(bit, None)
+
+    def drive(self, bits: Sequence[Bit]) -> Wire:
+        vector = unsigned(len(bits))
+        self.assign(bits, vector)
+        return vector
+
+    def gather(self, bits: Sequence[Bit]) -> Wire:
+        for bit in bits:
+            if bit not in self._taps:
+                vector, place = self._homes[bit]
+                self._taps[bit] = vector(place)
+        if len(bits) == 1:
+            return self._taps[bits[0]] if bits[0] > ONE else Constant(bits[0] == ONE)
+        return ConcatSignal(*(self._taps[bit] for bit in reversed(bits)))
+
+
+@block
+def _choose(low: Wire, high: Wire, v0: Wire, v1: Wire, v2: Wire, v3: Wire, chosen: Wire) -> Logic:
+    """Bit by bit, the one of four vectors that `low` and `high` number. Combinational."""
+
+    @always_comb
+    def choose() -> None:
+        chosen.next = (((v0 & ~low) | (v1 & low)) & ~high) | (((v2 & ~low) | (v3 & low)) & high)
+
+    return choose
+
+
+@block
+def _gates(tables: Sequence[int], a: Wire, b: Wire, c: Wire, d: Wire, outputs: Wire) -> Logic:
+    """Output i is the entry of table i that bit i of `a` to `d` numbers. Combinational."""
+    width = len(tables)
+    columns = (sum((table >> row & 1) << i for i, table in enumerate(tables)) for row in range(16))
+    entries = tuple(Constant(intbv(column)[width:]) for column in columns)
+    quarters = tuple(unsigned(width) for _ in range(4))
+    first = [_choose(a, b, *entries[4 * i : 4 * i + 4], quarters[i]) for i in range(4)]
+    return first, _choose(c, d, *quarters, outputs)
+
+
+@block
+def _add(left: Wire, right: Wire, carry: Wire, total: Wire) -> Logic:
+    """Combinational."""
+
+    @always_comb
+    def add() -> None:
+        total.next = left + right + carry
+
+    return add
+
+
+@block
+def _register(clk: Wire, enable: Wire, value: Wire, held: Wire) -> Logic:
+    """Takes `value` on each clock at which `enable` is high."""
+
+    @always(clk.posedge)
+    def hold() -> None:
+        if enable:
+            held.next = value
+
+    return hold
+
+
+@block
+def _connect(source: Wire, destination: Wire) -> Logic:
+    @always_comb
+    def connect() -> None:
+        destination.next = source
+
+    return connect
+
+
+@block
+def _gate_layer(wiring: _Wiring, gates: Sequence[tuple[Gate, range]]) -> Logic:
+    pins = zip(*((gate.inputs + (ZERO,) * 3)[:GATE_INPUTS] for gate, _ in gates), strict=True)
+    inputs = [wiring.gather(bits) for bits in pins]
+    outputs = wiring.drive([wires[0] for _, wires in gates])
+    return _gates([gate.table for gate, _ in gates], *inputs, outputs)
+
+
+def _chains(adders: Sequence[tuple[Adder, range]]) -> Iterator[tuple[Adder, list[Bit]]]:
+    """Join adders end to end.
+
+    At a joint, both operands hold the upper adder's carry. That passes the carry up whatever comes
+    from below, and the joint's sum is the lower adder's top bit.
+    """
+    chain, outputs = adders[0][0], list(adders[0][1])
+    for adder, wires in adders[1:]:
+        if len(outputs) + len(wires) > CHAIN_BITS:
+            yield chain, outputs
+            chain, outputs = adder, list(wires)
+        else:
+            left = (*chain.left, adder.carry, *adder.left)
+            right = (*chain.right, adder.carry, *adder.right)
+            chain, outputs = Adder(left, right, chain.carry), [*outputs, *wires]
+    yield chain, outputs
+
+
+@block
+def _adder_layer(wiring: _Wiring, adders: Sequence[tuple[Adder, range]]) -> Logic:
+    parts = []
+    for chain, outputs in _chains(adders):
+        operands = map(wiring.gather, (chain.left, chain.right, [chain.carry]))
+        parts.append(_add(*operands, wiring.drive(outputs)))
+    return parts
+
+
+@block
+def pipelined(clk: Wire, enable: Wire, inputs: Wire, outputs: Wire, pipeline: Pipeline) -> Logic:
+    """`outputs` answers `inputs` after `pipeline.latency` clocks at which `enable` is high."""
+    wiring, parts = _Wiring(), []
+    wiring.assign(pipeline.inputs, inputs)
+    for stage in pipeline.stages:
+        for layer in stage.layers:
+            if layer.gates:
+                parts.append(_gate_layer(wiring, layer.gates))
+            if layer.adders:
+                parts.append(_adder_layer(wiring, layer.adders))
+        if bits := stage.registered:
+            parts.append(_register(clk, enable, wiring.gather(bits), wiring.drive(bits)))
+    padding = [ZERO] * (len(outputs) - len(pipeline.outputs))
+    return parts, _connect(wiring.gather(pipeline.outputs + padding), outputs)
+
+
+@block
+def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pipeline) -> Logic:
+    """Takes a beat every clock and answers it `pipeline.latency` clocks later.
+
+    While an answer waits for `m_axis.tready`, the whole pipeline stands still, and
+    `s_axis.tready` is low in that same clock.
+    """
+    depth = pipeline.latency
+    advance, occupied = flag(), unsigned(depth)
+
+    @always_comb
+    def handshake() -> None:
+        moving = m_axis.tready or not occupied[depth - 1]
+        advance.next = moving
+        s_axis.tready.next = moving
+        m_axis.tvalid.next = occupied[depth - 1]
+
+    @always(clk.posedge)
+    def follow() -> None:
+        if rst:
+            occupied.next = 0
+        elif advance:
+            occupied.next[0] = s_axis.tvalid
+            for stage in range(1, depth):
+                occupied.next[stage] = occupied[stage - 1]
+
+    return handshake, follow, pipelined(clk, advance, s_axis.tdata, m_axis.tdata, pipeline)

@@ -1,0 +1,100 @@
+"""Cutting a netlist into pipeline stages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import inf
+
+from gatewood.models.errors import InputError
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.netlist import ONE, Adder, Bit, Gate, Netlist
+
+ADDER_DELAY = 2
+"""In gate delays, the unit of time here."""
+SHORTEST_PERIOD = 2
+GATE_NANOSECONDS = {"ice40": 4.5, "ecp5": 1.8}
+"""A gate with its wiring, on the slowest part of each family when it is well filled."""
+
+
+@dataclass
+class Layer:
+    """Cells that read only earlier layers and the stage's inputs, with the wires they drive."""
+
+    gates: list[tuple[Gate, range]] = field(default_factory=list)
+    adders: list[tuple[Adder, range]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Stage:
+    layers: list[Layer]
+    registered: list[Bit]
+    """The wires that later stages or the outputs need."""
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    inputs: list[Bit]
+    outputs: list[Bit]
+    stages: list[Stage]
+
+    @property
+    def latency(self) -> int:
+        return len(self.stages)
+
+    @property
+    def luts(self) -> int:
+        """The size before synthesis, which changes it by a few percent."""
+        layers = (layer for stage in self.stages for layer in stage.layers)
+        return sum(len(wires) for layer in layers for _, wires in layer.gates + layer.adders)
+
+
+def stage_period(options: CoreOptions) -> float:
+    """The gate delays that a stage may take."""
+    match options.optimize, options.board:
+        case "latency", _:
+            return inf
+        case ("clock", _) | (None, None):
+            return SHORTEST_PERIOD
+        case None, board if board:
+            # On iCE40 a register that only delays takes a whole cell, so fewer stages fit better.
+            nanoseconds = 1e3 / options.mhz if options.mhz else 1e9 / board.clock_hz
+            return max(SHORTEST_PERIOD, nanoseconds // GATE_NANOSECONDS[board.family] - 2)
+    raise InputError(f"optimize is {options.optimize!r}; choose 'clock' or 'latency'")
+
+
+def schedule(netlist: Netlist, outputs: Sequence[Bit], period: float) -> Pipeline:
+    """Start every needed cell as early as it can, in stages of at most `period` gate delays.
+
+    There is at least one stage, and the outputs come straight from the last one's register.
+    """
+    needed, cells = set(outputs), []
+    for cell, wires in reversed(netlist.cells):
+        if not needed.isdisjoint(wires):
+            needed.update(cell.inputs)
+            cells.append((cell, wires))
+
+    ready: dict[Bit, tuple[int, int]] = defaultdict(lambda: (0, 0))
+    last_read: dict[Bit, int] = defaultdict(int)
+    layers: dict[tuple[int, int], Layer] = defaultdict(Layer)
+    for cell, wires in reversed(cells):
+        delay = 1 if isinstance(cell, Gate) else ADDER_DELAY
+        stage, start = max(ready[bit] for bit in cell.inputs)
+        if start and start + delay > period:
+            stage, start = stage + 1, 0
+        if isinstance(cell, Gate):
+            layers[stage, start].gates.append((cell, wires))
+        else:
+            layers[stage, start].adders.append((cell, wires))
+        ready.update(dict.fromkeys(wires, (stage, start + delay)))
+        last_read.update({bit: max(last_read[bit], stage) for bit in cell.inputs})
+
+    count = 1 + max((stage for stage, _ in layers), default=0)
+    last_read.update(dict.fromkeys(outputs, count))
+    stages = [Stage([], []) for _ in range(count)]
+    for stage, start in sorted(layers):
+        stages[stage].layers.append(layers[stage, start])
+    for bit in sorted(last_read):
+        if bit > ONE:
+            for crossed in stages[ready[bit][0] : last_read[bit]]:
+                crossed.registered.append(bit)
+    return Pipeline(netlist.inputs, list(outputs), stages)
