@@ -59,8 +59,15 @@ def read_npy(path: Path) -> Table:
         return as_table(_read_array(file, "the array"))
 
 
-def is_idx(start: bytes) -> bool:
-    return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in IDX_TYPES and start[3] > 0
+def open_data(path: Path, mode: str, **options: Any) -> Any:
+    """Open a file that may be gzipped."""
+    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)
+
+
+def is_idx(path: Path) -> bool:
+    with open_data(path, "rb") as file:
+        start = file.read(4)
+    return len(start) == 4 and start[:2] == b"\0\0" and start[2] in IDX_TYPES and start[3] > 0
 
 
 def read_idx(path: Path) -> Table:
@@ -78,10 +85,10 @@ def read_idx(path: Path) -> Table:
 
 
 def _read_idx_array(path: Path) -> NDArray:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+    if not is_idx(path):
+        raise InputError(f"{path.name} is not an IDX file")
+    with open_data(path, "rb") as file:
         start = file.read(4)
-        if not is_idx(start):
-            raise InputError(f"{path.name} is not an IDX file")
         shape = np.frombuffer(file.read(4 * start[3]), ">u4", count=start[3]).tolist()
         check_size(shape[0], prod(shape[1:]))
         items = np.empty(shape, IDX_TYPES[start[2]])

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gatewood.models.data.cells import NO_NUMBER
 from gatewood.models.data.table import Table
 from gatewood.models.errors import InputError
 
@@ -48,6 +49,7 @@ def match_columns(
     if named and table.named:
         positions, answers = _by_name(table, names, target)
     else:
+        _refuse_lone_header(table, names)
         positions, answers = _by_position(table, len(names), target_position)
     features = _take(table.frame, positions).set_axis(list(names), axis=1)
     return features, None if answers is None else table.frame.iloc[:, answers]
@@ -62,6 +64,31 @@ def match_labels(values: pd.Series, known: Sequence) -> NDArray[np.intp]:
     codes, distinct = pd.factorize(values)
     # The code of a missing value is -1, which picks the last entry.
     return np.array([*_find(distinct.tolist(), known, _plain_label), -1], dtype=np.intp)[codes]
+
+
+def as_numbers(values: pd.Series) -> pd.Series:
+    """A column that must hold numbers, where a reader may have taken "None" for a category."""
+    if pd.api.types.is_numeric_dtype(values):
+        return values
+    codes, distinct = pd.factorize(values)
+    numbers = [
+        np.nan if _plain_name(value) in NO_NUMBER else _plain_label(value) for value in distinct
+    ]
+    for code, number in enumerate(numbers):
+        if isinstance(number, str):
+            raise InputError(
+                f"column {values.name!r} must hold numbers, but row {np.argmax(codes == code) + 1} "
+                f"has {distinct[code]!r}; correct it, or leave the cell empty"
+            )
+    return pd.Series(np.array([*numbers, np.nan], float)[codes], values.index, name=values.name)
+
+
+def without_empty_end(table: Table, least: int = 1) -> Table:
+    """The table without the empty columns that separators at the end of every line make."""
+    count = table.frame.shape[1]
+    while count > least and table.target is None and table.frame.iloc[:, count - 1].isna().all():
+        count -= 1
+    return replace(table, frame=table.frame.iloc[:, :count])
 
 
 def listed(items: Sequence, most: int = 8) -> str:
@@ -94,10 +121,21 @@ def _by_name(
     return positions, None if own in positions else own
 
 
+def _refuse_lone_header(table: Table, names: Sequence[str]) -> None:
+    """A reader cannot tell a header with nothing under it from one row of words."""
+    if len(table) == 1 and min(_find(names, table.frame.iloc[0].tolist(), _plain_name)) >= 0:
+        raise InputError("the data has a header but no rows")
+
+
 def _by_position(
     table: Table, count: int, target_position: int | None
 ) -> tuple[list[int], int | None]:
-    columns = list(table.frame.columns)
+    columns = list(without_empty_end(table, count).frame.columns)
+    if len(columns) == count < table.frame.shape[1] and target_position not in (None, count):
+        raise InputError(
+            f"the data's column {count + 1} is empty, so it is unclear whether the rows include "
+            "the target; remove the separator that ends each line, or the target's column"
+        )
     if len(columns) == count and table.target is None:
         return list(range(count)), None
     answers = columns.index(table.target) if table.target else target_position

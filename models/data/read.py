@@ -1,25 +1,135 @@
-"""From a path to a table."""
+"""From a path to a table, whatever kind of file or folder it names."""
 
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import pandas as pd
+import pyarrow as pa
 
-from gatewood.models.data.arrays import npz_has_test_part, read_npz
-from gatewood.models.data.pictures import read_pictures
-from gatewood.models.data.table import Table, as_table
+from gatewood.models.data import arrays
+from gatewood.models.data.columns import without_empty_end
+from gatewood.models.data.layout import Row, build_table, find_layout, gather_columns
+from gatewood.models.data.pictures import PICTURE_SUFFIXES, read_pictures
+from gatewood.models.data.table import Table, as_table, check_size
+from gatewood.models.data.text import read_text
+from gatewood.models.errors import InputError
+from gatewood.models.progress import log
+
+_DAMAGE = (BadZipFile, EOFError, KeyError, ParseError, ValueError, pa.ArrowException, zlib.error)
 
 
 def read_table(path: Path | str, part: str = "test") -> Table:
-    """The table at `path`. Of a file that has both, `part` picks the "train" or "test" rows."""
+    """The table at `path`, for training if `part` is "train".
+
+    Of a file that has both training and test rows, `part` picks which are read.
+    """
     path = Path(path)
-    if path.is_dir():
-        return read_pictures(path)
-    if path.suffix == ".npz":
-        return read_npz(path, part)
-    return as_table(pd.read_csv(path))
+    with _explained(path):
+        table = _read(path, part)
+        if table.frame.empty:
+            raise InputError("the file holds no data")
+    # Elsewhere a last column that is empty may be a real one, whose values are all unknown.
+    return without_empty_end(table) if part == "train" and not table.named else table
 
 
 def read_test_part(path: Path | str) -> Table | None:
     """The labelled test rows that a file keeps beside its training rows, if it has any."""
     path = Path(path)
-    return read_table(path) if path.suffix == ".npz" and npz_has_test_part(path) else None
+    with _explained(path):
+        has_part = path.suffix.lower() == ".npz" and arrays.npz_has_test_part(path)
+    return read_table(path) if has_part else None
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """Turn whatever a library makes of a bad file into a message that names the file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} mixes encodings; save it again as UTF-8") from error
+    except MemoryError as error:
+        raise InputError(f"{path} does not fit in memory; use a part of it") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path} is damaged, or is not what its name says ({error}); save or copy it again"
+        ) from error
+
+
+def _read(path: Path, part: str) -> Table:
+    suffix = path.suffix.lower()
+    if path.is_fifo():
+        return _read_pipe(path, part)
+    if path.is_dir() or suffix in PICTURE_SUFFIXES:
+        return read_pictures(path)
+    if suffix == ".npz":
+        return arrays.read_npz(path, part)
+    if suffix == ".npy":
+        return arrays.read_npy(path)
+    if suffix in (".xlsx", ".xlsm"):
+        return _read_workbook(path)
+    if suffix in (".parquet", ".pq"):
+        return _read_parquet(path)
+    return arrays.read_idx(path) if arrays.is_idx(path) else read_text(path)
+
+
+def _read_pipe(path: Path, part: str) -> Table:
+    # The readers go over a file more than once.
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        with path.open("rb") as source, copy.open("wb") as destination:
+            copyfileobj(source, destination)
+        return _read(copy, part)
+
+
+def _read_workbook(path: Path) -> Table:
+    """The first visible sheet that is not empty."""
+    with pd.ExcelFile(path, engine="openpyxl") as workbook:
+        titles = [page.title for page in workbook.book.worksheets if page.sheet_state == "visible"]
+        for title in titles:
+            sheet = workbook.parse(title, header=None, dtype=object, na_filter=False)
+            if not sheet.empty:
+                break
+        else:
+            raise InputError("the workbook is empty")
+    if len(titles) > 1:
+        log.info("Reading the sheet %r of %s", title, path)
+    rows = [
+        Row(line, list(map(str, cells))) for line, cells in enumerate(sheet.to_numpy().tolist(), 1)
+    ]
+    layout = replace(find_layout(rows), decimal_mark=".")
+    return build_table(*gather_columns(rows, layout), layout)
+
+
+def _read_parquet(path: Path) -> Table:
+    from pyarrow import parquet
+
+    with path.open("rb") as file:
+        source = parquet.ParquetFile(file)
+        check_size(source.metadata.num_rows, source.metadata.num_columns)
+        # pandas stores an index that has no name as a column.
+        names = [name for name in source.schema_arrow.names if not name.startswith("__index_level")]
+        columns = {name: _typed_column(source.read([name])[0], name) for name in names}
+    return as_table(pd.DataFrame(columns, copy=False))
+
+
+def _typed_column(column: pa.ChunkedArray, name: str) -> pd.Series:
+    if pa.types.is_nested(column.type):
+        raise InputError(f"column {name!r} holds {column.type}; give each value its own column")
+    if pa.types.is_decimal(column.type) or pa.types.is_null(column.type):
+        column = column.cast(pa.float64())
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return column.to_pandas()
+    if not pa.types.is_boolean(column.type):
+        column = column.cast(pa.string())
+    return column.to_pandas().astype("category")
