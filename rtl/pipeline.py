@@ -135,8 +135,10 @@ def _adder_layer(wiring: _Wiring, adders: Sequence[tuple[Adder, range]]) -> Logi
 @block
 def pipelined(clk: Wire, enable: Wire, inputs: Wire, outputs: Wire, pipeline: Pipeline) -> Logic:
     """`outputs` answers `inputs` after `pipeline.latency` clocks at which `enable` is high."""
-    wiring, parts = _Wiring(), []
-    wiring.assign(pipeline.inputs, inputs)
+    wiring, copy = _Wiring(), unsigned(len(inputs))
+    # MyHDL names a module's ports last, and would leave taps on a port with its former name.
+    parts = [_connect(inputs, copy)]
+    wiring.assign(pipeline.inputs, copy)
     for stage in pipeline.stages:
         for layer in stage.layers:
             if layer.gates:
