@@ -14,6 +14,8 @@ TABLE = 4
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 
+_SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
+
 
 def literal_planes(literals: Sequence[Literal], codes: NDArray) -> Planes:
     """One plane for each literal, from one row of codes for each field."""
@@ -38,7 +40,15 @@ def _quarter(table: int, a: np.uint64, b: np.uint64) -> np.uint64:
 
 
 @kernel
-def look_up(table: int, a: Planes, b: Planes, c: Planes, d: Planes, output: Planes) -> None:
+def signal(literals: Planes, outputs: Planes, index: int) -> Planes:
+    return literals[index] if index < len(literals) else outputs[index - len(literals)]
+
+
+@kernel
+def run_gate(gate: NDArray, table: int, literals: Planes, outputs: Planes, output: Planes) -> None:
+    """Apply `table` to the inputs of `gate`."""
+    a, b = signal(literals, outputs, gate[0]), signal(literals, outputs, gate[1])
+    c, d = signal(literals, outputs, gate[2]), signal(literals, outputs, gate[3])
     for i in range(output.size):
         low = _choose(c[i], _quarter(table, a[i], b[i]), _quarter(table >> 4, a[i], b[i]))
         high = _choose(c[i], _quarter(table >> 8, a[i], b[i]), _quarter(table >> 12, a[i], b[i]))
@@ -46,35 +56,57 @@ def look_up(table: int, a: Planes, b: Planes, c: Planes, d: Planes, output: Plan
 
 
 @kernel
+def run_gates(gates: NDArray, literals: Planes) -> Planes:
+    outputs = np.empty((len(gates), literals.shape[1]), np.uint64)
+    for index in range(len(gates)):
+        run_gate(gates[index], gates[index, TABLE], literals, outputs, outputs[index])
+    return outputs
+
+
+@kernel
 def unpack(plane: Planes, bits: NDArray[np.uint8]) -> None:
-    """One byte for each row of the plane."""
+    """One byte for each bit of the plane."""
     packed, spread = plane.view(np.uint8), bits.view(np.uint64)
     for i in range(packed.size):
-        lanes = np.uint64(packed[i]) * np.uint64(0x0101010101010101) & np.uint64(0x8040201008040201)
-        spread[i] = (lanes + np.uint64(0x7F7F7F7F7F7F7F7F)) >> np.uint64(7) & np.uint64(
-            0x0101010101010101
-        )
+        spread[i] = _SPREAD[packed[i]]
+
+
+@kernel
+def transpose(planes: Planes) -> Planes:
+    """The bit matrix with rows and columns swapped, each padded with zeros to whole words."""
+    height, length = planes.shape
+    result = np.empty((64 * length, (height + 63) // 64), np.uint64)
+    tile = np.empty(64, np.uint64)
+    for column in range(length):
+        for band in range(result.shape[1]):
+            for i in range(64):
+                tile[i] = planes[64 * band + i, column] if 64 * band + i < height else 0
+            span, mask = 32, np.uint64(0xFFFFFFFF)
+            while span:
+                shift = np.uint64(span)
+                for pair in range(32):
+                    i = (pair & -span) + pair
+                    swapped = (tile[i] >> shift ^ tile[i + span]) & mask
+                    tile[i] ^= swapped << shift
+                    tile[i + span] ^= swapped
+                span //= 2
+                mask ^= mask << np.uint64(span)
+            for i in range(64):
+                result[64 * column + i, band] = tile[i]
+    return result
 
 
 @kernel
 def tally(literals: Planes, gates: NDArray, votes: NDArray, biases: NDArray) -> NDArray[np.int32]:
     """The score of each class on each row of the planes."""
-    count, length = literals.shape
-    outputs = np.empty((len(gates), length), np.uint64)
-
-    def signal(index: int) -> Planes:
-        return literals[index] if index < count else outputs[index - count]
-
-    for g in range(len(gates)):
-        a, b, c, d, table = gates[g]
-        look_up(table, signal(a), signal(b), signal(c), signal(d), outputs[g])
-    scores = np.empty((len(biases), 64 * length), np.int32)
+    outputs = run_gates(gates, literals)
+    fired = np.empty(64 * literals.shape[1], np.uint8)
+    scores = np.empty((len(biases), fired.size), np.int32)
     for candidate in range(len(biases)):
         scores[candidate] = biases[candidate]
-    fired = np.empty(64 * length, np.uint8)
     for v in range(len(votes)):
         if v == 0 or votes[v, 0] != votes[v - 1, 0]:
-            unpack(signal(votes[v, 0]), fired)
+            unpack(signal(literals, outputs, votes[v, 0]), fired)
         score, weight = scores[votes[v, 1]], votes[v, 2]
         for row in range(score.size):
             score[row] += weight if fired[row] else 0

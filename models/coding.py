@@ -1,0 +1,188 @@
+"""Choosing each column's field from its values alone, and applying the fields to a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba import njit
+from numpy.typing import NDArray
+
+from gatewood.models.data.columns import listed, match_columns, match_labels
+from gatewood.models.data.table import Table
+from gatewood.models.encoder import Encoder
+from gatewood.models.errors import InputError
+from gatewood.models.fields import CategoryField, Field, NumericField
+from gatewood.models.progress import log
+
+WIDEST_FIELD = 12
+MOST_CATEGORIES = 255
+SAMPLED_ROWS = 20_000
+"""Ranges come from this many rows, evenly spaced."""
+
+
+def choose_fields(features: pd.DataFrame) -> list[Field]:
+    """A field, at its full width, for each column that could tell one row from another."""
+    fields, identifiers = [], []
+    sample = features.iloc[:: -(-len(features) // SAMPLED_ROWS)]
+    for name, column in sample.items():
+        if _is_identifier(features[name], column):
+            identifiers.append(name)
+        elif column.nunique(dropna=False) > 1 or features[name].nunique(dropna=False) > 1:
+            choose = _numeric_field if _is_numeric(column) else _category_field
+            fields.append(choose(str(name), column if column.nunique() > 1 else features[name]))
+    if identifiers:
+        log.info("Leaving out %s, which only names or counts the rows.", listed(identifiers))
+    return fields
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column)
+
+
+def _is_identifier(column: pd.Series, sample: pd.Series) -> bool:
+    """A row number would leak the target of a sorted file, and say nothing of new rows."""
+    if len(column) < 50 or not sample.is_unique:
+        return False
+    if not _is_numeric(column):
+        return True
+    counts_rows = column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
+    return counts_rows or str(column.name).casefold() in ("id", "index")
+
+
+def _numeric_field(name: str, column: pd.Series) -> NumericField:
+    values = column.to_numpy(float, na_value=np.nan)
+    reserved = int(np.isnan(values).any())
+    values = np.sort(values[np.isfinite(values)]) if np.isfinite(values).any() else np.zeros(1)
+    low, high = _range(values)
+    levels = np.unique(values[(values >= low) & (values <= high)])
+    gap = np.diff(levels).min() if len(levels) > 1 else 1.0
+    steps = (high - low) / gap
+    if steps + reserved < 2**WIDEST_FIELD - 1 and _on_grid((levels - low) / gap):
+        # Counts and other evenly spaced values keep a code each, in the middle of its interval.
+        width = max(1, (round(steps) + reserved).bit_length())
+        scale, offset = 1 / gap, low - (0.5 + reserved) * gap
+    else:
+        width = WIDEST_FIELD
+        scale = (2**width - reserved) / (high - low)
+        offset = low - reserved / scale
+    median = np.clip((values[len(values) // 2] - offset) * scale, 0, 2**width - 1)
+    missing = 0 if reserved else int(median)
+    return NumericField(name, width, float(offset), float(scale), missing, reserved)
+
+
+def _on_grid(steps: NDArray) -> bool:
+    return bool(np.allclose(steps, np.round(steps), rtol=0, atol=0.01))
+
+
+def _range(values: NDArray) -> tuple[float, float]:
+    """The extremes of sorted values, less any far outliers, which would squeeze the other codes."""
+    levels = np.unique(values)
+    for bulk in values, levels:
+        tail = len(bulk) // 100 + (len(bulk) > 20)
+        low, high = bulk[tail], bulk[-1 - tail]
+        if high > low:
+            inside = levels[(levels >= 2 * low - high) & (levels <= 2 * high - low)]
+            return inside[0], inside[-1]
+    return levels[0], levels[-1]
+
+
+def _category_field(name: str, column: pd.Series) -> CategoryField:
+    """Categories in order of frequency. Rare ones share the last code with missing values."""
+    counts = column.value_counts()
+    ranked = sorted(
+        zip(counts.index.tolist(), counts.tolist(), strict=True),
+        key=lambda pair: (-pair[1], str(pair[0])),
+    )
+    categories = [plain(category) for category, count in ranked if count][:MOST_CATEGORIES]
+    others = column.isna().any() or len(categories) == MOST_CATEGORIES
+    width = max(1, (len(categories) - 1 + int(others)).bit_length())
+    return CategoryField(name, width, tuple(categories), len(categories) if others else 0)
+
+
+def plain(value: Any) -> Any:
+    """A label or category as JSON can hold it."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+def encode_table(encoder: Encoder, table: Table) -> NDArray[np.uint16]:
+    features, _ = _matched(encoder, table)
+    codes, strays = encode_features(encoder.fields, features)
+    if strays:
+        log.info(
+            "%s values in %s are outside what training saw. A number takes the nearest code, "
+            "and a new category counts as missing.",
+            f"{sum(strays.values()):,}",
+            listed(list(strays), most=4),
+        )
+    return codes
+
+
+def encode_features(
+    fields: Sequence[Field], features: pd.DataFrame
+) -> tuple[NDArray[np.uint16], dict[str, int]]:
+    """One row of codes for each field, and how many values of each column had no code."""
+    codes = np.empty((len(fields), len(features)), np.uint16)
+    strays = {}
+    for field, row in zip(fields, codes, strict=True):
+        column = features[field.column]
+        if isinstance(field, CategoryField):
+            found = match_labels(column, field.categories)
+            row[:] = np.where(found < 0, field.missing_code, found)
+            count = int(((found < 0) & column.notna()).sum())
+        else:
+            limits = field.least_code, 2**field.width - 1, field.missing_code
+            count = _quantise(_numbers(column), field.offset, field.scale, *limits, row)
+        if count:
+            strays[field.column] = count
+    return codes, strays
+
+
+def _numbers(column: pd.Series) -> NDArray[np.float64]:
+    if not _is_numeric(column):
+        numbers = pd.to_numeric(column.astype(object), errors="coerce")
+        if len(bad := np.flatnonzero(numbers.isna() & column.notna())):
+            raise InputError(
+                f"column {column.name!r} held numbers in training, but row {bad[0] + 1:,} "
+                f"has {column.iloc[bad[0]]!r}"
+            )
+        column = numbers
+    return np.array(column.to_numpy(float, na_value=np.nan))
+
+
+@njit(cache=True, nogil=True)
+def _quantise(
+    values: NDArray,
+    offset: float,
+    scale: float,
+    least: int,
+    most: int,
+    missing: int,
+    codes: NDArray,
+) -> int:
+    strays = 0
+    for row in range(len(values)):
+        code = np.floor((values[row] - offset) * scale)
+        strays += (code < least) | (code > most + 1)
+        codes[row] = missing if np.isnan(code) else min(max(code, least), most)
+    return strays
+
+
+def encode_labels(encoder: Encoder, table: Table, classes: Sequence[Any]) -> NDArray[np.intp]:
+    _, labels = _matched(encoder, table)
+    if labels is None or labels.isna().all():
+        raise InputError(f"the data has no answers to score against: {encoder.target!r} is missing")
+    indices = match_labels(labels, classes)
+    if len(unknown := labels[(indices < 0) & labels.notna()]):
+        raise InputError(
+            f"{len(unknown):,} rows have labels that are none of the model's classes: "
+            f"{listed(unknown.unique().tolist())}; its classes are {listed(classes)}"
+        )
+    return indices
+
+
+def _matched(encoder: Encoder, table: Table) -> tuple[pd.DataFrame, pd.Series | None]:
+    return match_columns(
+        table, encoder.columns, encoder.named, encoder.target, encoder.target_position
+    )
