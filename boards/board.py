@@ -40,6 +40,8 @@ class Board:
     serial_usb_id: str = ""
     """`VID:PID` of the serial bridge, if the board has one."""
     serial_usb_interface: int = 0
+    usb_product: str = ""
+    """How the bridge's product name starts, where that tells the board from others."""
 
     load_arguments: tuple[str, ...] = ()
     """openFPGALoader's arguments for a volatile load, if the board allows one."""
@@ -116,6 +118,7 @@ _RULES: dict[str, _Rule] = {
     "led_io_standard": _text('a name such as "LVCMOS25"', r"[A-Z0-9_]*"),
     "serial_usb_id": _text('like "0403:6010"', r"([0-9a-fA-F]{4}:[0-9a-fA-F]{4})?"),
     "serial_usb_interface": _number(0, 255),
+    "usb_product": _TEXT,
     "load_arguments": _list_of(_TEXT),
     "flash_arguments": _list_of(_TEXT),
     "programming_hint": _TEXT,

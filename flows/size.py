@@ -3,9 +3,10 @@
 import json
 
 from gatewood.boards.board import Board
-from gatewood.flows.tools import run_yosys, work_folder
+from gatewood.flows.tools import reached_mhz, run_tool, run_yosys, version, work_folder
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import Core
+from gatewood.rtl.registered import Registered
 
 SYNTHESIS = "synth_ecp5 -nowidelut -nodsp -nobram"
 
@@ -23,6 +24,20 @@ def count_luts(core: Core) -> int:
         run_yosys(commands, folder)
         cells = json.loads((folder / "size.json").read_text())["design"]["num_cells_by_type"]
     return cells.get("LUT4", 0) + 2 * cells.get("CCU2C", 0)
+
+
+def measure_clock(core: Core, seed: int = 1) -> float:
+    """MHz on an ECP5-85F of speed 6, out of context, with a register on every port."""
+    version("nextpnr-ecp5")
+    with work_folder() as folder:
+        source = write_verilog(Registered(core), "core", folder)
+        run_yosys([f"read_verilog {source.name}", f"{SYNTHESIS} -top core -json core.json"], folder)
+        arguments = (
+            f"--85k --package CABGA381 --speed 6 --out-of-context --json core.json --seed {seed:d} "
+            "--freq 300 --timing-allow-fail --report timing.json"
+        )
+        run_tool("nextpnr-ecp5", arguments.split(), folder)
+        return reached_mhz(folder / "timing.json")
 
 
 def core_budget(board: Board, input_bits: int) -> int:

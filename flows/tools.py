@@ -1,6 +1,8 @@
 """Finding and running Yosys, nextpnr and the packers."""
 
+import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,6 +21,12 @@ from gatewood.flows.errors import ToolError
 from gatewood.models.progress import log
 
 LAUNCHER = (sys.executable, "-P", "-m", "gatewood.flows.launcher")
+INSTALL = {
+    "make": "install GNU make, with which edalize runs the tools",
+    "openFPGALoader": "install it to flash a board (Debian: apt install openfpgaloader)",
+    "icebox_vlog": "install it to simulate a bitstream (Debian: apt install fpga-icestorm)",
+}
+"""The programs that Gatewood does not install."""
 
 
 @contextmanager
@@ -28,12 +36,13 @@ def work_folder() -> Iterator[Path]:
         yield Path(name)
 
 
-def require(program: str, remedy: str) -> str:
-    """The path of a program that Gatewood does not install."""
+def require(program: str) -> str:
+    """The path of a program in `INSTALL`, or of a native Yosys, nextpnr or packer."""
     path = shutil.which(program)
     if path is None:
+        remedy = INSTALL.get(program, "install it, or leave out --native")
         raise ToolError(f"{program} is not on PATH; {remedy}")
-    return path
+    return str(Path(path).absolute())
 
 
 def run_program(
@@ -73,10 +82,7 @@ def complaint(output: str) -> str:
 @cache
 def version(tool: str, *, native: bool = False) -> str:
     """What Yosys or a nextpnr says its version is. A YoWASP tool is ready to run afterwards."""
-    if native:
-        command = [require(tool, "install it, or leave out --native")]
-    else:
-        command = [*LAUNCHER, tool]
+    command = [require(tool)] if native else [*LAUNCHER, tool]
     # YoWASP compiles a tool on first use, and rewrites a file that a second process may be running.
     lock = FileLock(user_cache_path("gatewood", ensure_exists=True) / f"{tool}.lock")
     notice = Timer(5, log.info, ["Starting %s. Its first use takes up to a minute.", tool])
@@ -88,7 +94,8 @@ def version(tool: str, *, native: bool = False) -> str:
         notice.cancel()
     if result.returncode:
         raise ToolError(f"{tool} does not start; reinstall it. It said: {complaint(result.stdout)}")
-    return result.stdout.strip().splitlines()[-1]
+    number = re.search(r"(?:Yosys|Version) (?:nextpnr-)?([^\s)]+)", result.stdout)
+    return number[1] if number else result.stdout.strip()
 
 
 def run_tool(tool: str, arguments: Sequence[str], folder: Path) -> None:
@@ -101,3 +108,8 @@ def run_tool(tool: str, arguments: Sequence[str], folder: Path) -> None:
 def run_yosys(commands: Sequence[str], folder: Path) -> None:
     version("yosys")
     run_tool("yosys", ["-q", "-p", "; ".join(commands)], folder)
+
+
+def reached_mhz(report: Path) -> float:
+    """The slowest clock in a report from nextpnr."""
+    return min(clock["achieved"] for clock in json.loads(report.read_bytes())["fmax"].values())

@@ -1,0 +1,153 @@
+"""Loading a build onto its board with openFPGALoader, and checking the board's answers."""
+
+import re
+import shlex
+import time
+from pathlib import Path
+from subprocess import TimeoutExpired
+
+import numpy as np
+from serial.tools.list_ports import comports
+
+from gatewood.boards.board import Board, board_names, load_board
+from gatewood.boards.driver import Device
+from gatewood.flows.build_folder import Build, read_build
+from gatewood.flows.errors import ToolError
+from gatewood.flows.tools import require, run_program, work_folder
+from gatewood.models.errors import GatewoodError, InputError
+from gatewood.models.progress import log
+from gatewood.models.words import random_words
+
+PROGRAMMER = "openFPGALoader"
+PROGRAMMER_SECONDS = 900
+PORT_SECONDS = 5
+"""How long a serial port may take to come back after the programmer has used its chip."""
+VECTORS_OF_EACH_KIND = 32
+
+_UDEV = "install 99-openfpgaloader.rules, join the group plugdev and replug the board"
+# The first pattern that openFPGALoader's output matches gives the remedy.
+_REMEDIES = {
+    r"ftdi device: -4|[Pp]ermission|ERROR_ACCESS": f"you may not use the board's USB device; {_UDEV}",
+    r"ftdi device: -5": "another program holds the board; close it",
+    r"ftdi device: -3": "no board was found; plug it in with a cable that carries data",
+    # For these two kinds of programmer it cannot tell an absent board from a forbidden one.
+    r"No DFU compatible|[Nn]o device found": f"no board was found; plug it in, or else {_UDEV}",
+    r"mismatch between target's idcode": (
+        "the board has another chip than the bitstream is for; build again with the right --board"
+    ),
+    r"cannot find board": f"this {PROGRAMMER} does not know the board; upgrade it",
+}
+
+
+def flash(
+    folder: str | Path,
+    *,
+    board: Board | None = None,
+    port: str | None = None,
+    persist: bool = False,
+    dry_run: bool = False,
+) -> list[str]:
+    """Load the build in `folder`, check the board's answers, and return the programmer's command.
+
+    The load is volatile unless `persist` is set or the board has no other way. `board` is the
+    board that the caller knows to be attached.
+    """
+    build = read_build(folder)
+    built_for = build.board
+    if board and board != built_for:
+        raise InputError(
+            f"{build.bitstream} was built for {built_for.name}, and the board {board.name} differs; "
+            "build again with that --board"
+        )
+    arguments, place = _way_to_load(built_for, persist)
+    command = [PROGRAMMER, *arguments, str(build.bitstream.absolute())]
+    log.info("%s %s.", "This would write" if dry_run else "Writing", place)
+    if built_for.programming_hint:
+        log.info("%s", built_for.programming_hint)
+    if not dry_run:
+        if not (port or built_for.usb_id):
+            raise InputError(
+                f"{built_for.name} has no serial bridge of its own; "
+                "give your adapter's --port, through which the board is checked"
+            )
+        if board is None:
+            _refuse_other_board(built_for)
+        _program(command, built_for)
+        check_board(build, port)
+    return command
+
+
+def _way_to_load(board: Board, persist: bool) -> tuple[tuple[str, ...], str]:
+    if board.load_arguments and not persist:
+        return board.load_arguments, f"the SRAM of {board.name}: volatile, lost at power-off"
+    if not board.flash_arguments:
+        raise InputError(
+            f"the board file of {board.name} has no flash_arguments; add those of {PROGRAMMER} "
+            "and build again, or load the bitstream with a programmer of your own"
+        )
+    why = "" if board.load_arguments else ", the only way to load it"
+    return board.flash_arguments, f"the flash of {board.name}{why}: this replaces what it holds"
+
+
+def _refuse_other_board(board: Board) -> None:
+    """An iCE40 cannot be asked what it is, but some boards give their name over USB."""
+    products = {port.product or "" for port in comports() if (port.vid, port.pid) == board.usb_id}
+    for other in map(load_board, board_names()):
+        if other.usb_product in ("", board.usb_product):
+            continue
+        for product in products:
+            if product.startswith(other.usb_product):
+                raise InputError(
+                    f"the bitstream is for {board.name}, but the programmer could take the attached "
+                    f"{product!r} for it; unplug that board or build for it. "
+                    "If it is the right board, say so with --board"
+                )
+
+
+def _program(command: list[str], board: Board) -> None:
+    program = require(PROGRAMMER)
+    with work_folder() as folder:
+        try:
+            result = run_program([program, *command[1:]], folder, timeout=PROGRAMMER_SECONDS)
+        except TimeoutExpired:
+            raise ToolError(f"{PROGRAMMER} hung; replug the board and try again") from None
+    # With an iCE40 it exits with 0 even when the flash reads back wrong or the chip does not start.
+    if result.returncode or re.search(r"\bFAIL\b|Verification failed", result.stdout):
+        remedy = next(
+            (remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, result.stdout)),
+            f"the board did not take the bitstream; check that it is {board.name}, and its jumpers",
+        )
+        said = "\n".join(result.stdout.strip().splitlines()[-5:])
+        raise ToolError(f"{remedy}.\n{shlex.join(command)} said:\n{said}")
+
+
+def check_board(build: Build, port: str | None = None) -> None:
+    """Send corner cases and random words through the board, and compare with the golden model."""
+    model, rng = build.model, np.random.default_rng(0)
+    groups = [*model.corner_cases(rng).values()]
+    groups.append(random_words(VECTORS_OF_EACH_KIND, model.input_bits, rng))
+    inputs = np.concatenate([rng.permutation(group)[:VECTORS_OF_EACH_KIND] for group in groups])
+    _await_port(build.board, port)
+    with Device(model, port=port, baud=build.baud, board=build.board) as device:
+        answers = device.evaluate(inputs)
+    expected = model.evaluate(inputs)
+    wrong = np.flatnonzero((answers != expected).any(axis=1))
+    if len(wrong):
+        word, answer, right = (
+            w[wrong[0], ::-1].tobytes().hex() for w in (inputs, answers, expected)
+        )
+        raise GatewoodError(
+            f"the board gave {len(wrong)} wrong answers of {len(inputs)}: for the input 0x{word} "
+            f"it gave 0x{answer}, not 0x{right}; check its power, or build with a lower --mhz"
+        )
+    log.info("The board answered all %d known vectors as the model does.", len(inputs))
+
+
+def _await_port(board: Board, port: str | None) -> None:
+    """Wait a little for the port to exist. If it never does, the driver says what to check."""
+    deadline = time.monotonic() + PORT_SECONDS
+    while time.monotonic() < deadline:
+        bridges = ((found.vid, found.pid) for found in comports())
+        if Path(port).exists() if port else board.usb_id in bridges:
+            return
+        time.sleep(0.1)

@@ -1,0 +1,43 @@
+"""Build a model's bitstream for a board."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from gatewood.commands._arguments import add_core_options, add_model, core_options_from, positive
+
+
+def add_build_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
+    parser.add_argument(
+        "--time-limit",
+        type=positive,
+        metavar="SECONDS",
+        help="for place and route, over all the seeds tried (default: 600)",
+    )
+    parser.add_argument(
+        "--native", action="store_true", help="use the Yosys and nextpnr on PATH, not YoWASP's"
+    )
+
+
+def build_settings(args: Namespace) -> dict[str, Any]:
+    """The keyword arguments of `build_bitstream` that the user gave."""
+    settings = {"baud": args.baud, "time_limit": args.time_limit, "native": args.native}
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", type=Path, required=True, help="the folder to write"
+    )
+    add_core_options(parser, board_required=True)
+    add_build_arguments(parser)
+
+
+def run(args: Namespace) -> None:
+    from gatewood.flows.bitstream import build_bitstream
+    from gatewood.models.modelfile import load_model
+
+    options = core_options_from(args)
+    build_bitstream(load_model(args.model), options, args.output, **build_settings(args))

@@ -1,0 +1,94 @@
+"""The PLLs of both families: dividers for a wanted clock, and the vendor's primitive.
+
+The limits are those of the open tools' own calculators, icepll and ecppll.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+
+from myhdl import always_comb, block
+
+from gatewood.boards.board import Board
+from gatewood.models.errors import InputError
+from gatewood.rtl.stream import Logic, Wire
+
+MHZ = 1_000_000
+OUTPUT_MHZ = {"ice40": (16, 275), "ecp5": (10, 400)}
+
+
+@dataclass(frozen=True)
+class Pll:
+    hz: Fraction
+    verilog: str
+    """The primitive, between the signals `$reference`, `$clock` and `$locked`."""
+
+
+def _ice40_settings(board: Board) -> Iterator[Pll]:
+    kind, pin = ("PAD", "PACKAGEPIN") if board.pll_from_pad else ("CORE", "REFERENCECLK")
+    for divr, divf, divq in product(range(16), range(128), range(1, 7)):
+        compared = Fraction(board.clock_hz, divr + 1)
+        vco = compared * (divf + 1)
+        if 10 * MHZ <= compared <= 133 * MHZ and 533 * MHZ <= vco <= 1066 * MHZ:
+            filter_range = 1 + bisect_right([17, 26, 44, 66, 101], compared / MHZ)
+            yield Pll(
+                vco / 2**divq,
+                f"""SB_PLL40_{kind} #(
+    .FEEDBACK_PATH("SIMPLE"), .DIVR(4'd{divr}), .DIVF(7'd{divf}), .DIVQ(3'd{divq}),
+    .FILTER_RANGE(3'd{filter_range})
+) pll (.{pin}($reference), .PLLOUTCORE($clock), .LOCK($locked), .RESETB(1'b1), .BYPASS(1'b0));""",
+            )
+
+
+def _ecp5_settings(board: Board) -> Iterator[Pll]:
+    for divide, multiply in product(range(1, 129), range(1, 81)):
+        compared = Fraction(board.clock_hz, divide)
+        hz = compared * multiply
+        # The output is fed back, so its divider sets only the VCO, which is best near 600 MHz.
+        output_divider = round(600 * MHZ / hz)
+        vco = hz * output_divider
+        if compared >= 3.125 * MHZ and 400 * MHZ <= vco <= 800 * MHZ and output_divider <= 128:
+            yield Pll(
+                hz,
+                f"""(* ICP_CURRENT="12", LPF_RESISTOR="8" *)
+(* MFG_ENABLE_FILTEROPAMP="1", MFG_GMCREF_SEL="2" *)
+EHXPLLL #(
+    .CLKI_DIV({divide}), .CLKFB_DIV({multiply}), .CLKOP_DIV({output_divider}),
+    .CLKOP_CPHASE({output_divider // 2}), .CLKOP_ENABLE("ENABLED"), .FEEDBK_PATH("CLKOP")
+) pll (
+    .CLKI($reference), .CLKOP($clock), .CLKFB($clock), .LOCK($locked), .RST(1'b0), .STDBY(1'b0),
+    .PHASESEL0(1'b0), .PHASESEL1(1'b0), .PHASEDIR(1'b1), .PHASESTEP(1'b1), .PHASELOADREG(1'b1),
+    .PLLWAKESYNC(1'b0), .ENCLKOP(1'b0)
+);""",
+            )
+
+
+def plan_pll(board: Board, mhz: float) -> Pll:
+    """The setting whose output is nearest to `mhz`."""
+    low, high = OUTPUT_MHZ[board.family]
+    if not low <= mhz <= high:
+        raise InputError(
+            f"the PLL of {board.name} makes {low} to {high} MHz, not {mhz:g}; choose --mhz in that "
+            f"range, or leave it out for the board's own {board.clock_hz / MHZ:g} MHz"
+        )
+    settings = {"ice40": _ice40_settings, "ecp5": _ecp5_settings}[board.family](board)
+    usable = [pll for pll in settings if low * MHZ <= pll.hz <= high * MHZ]
+    if not usable:
+        raise InputError(f"the clock of {board.name} is too slow for its PLL; leave out --mhz")
+    return min(usable, key=lambda pll: abs(pll.hz - mhz * MHZ))
+
+
+@block
+def pll_primitive(reference: Wire, clock: Wire, locked: Wire, pll: Pll) -> Logic:
+    """`locked` rises, unrelated to any edge, once `clock` is steady."""
+
+    @always_comb
+    def stand_in() -> None:
+        clock.next = reference
+        locked.next = True
+
+    clock.driven = locked.driven = "wire"
+    pll_primitive.verilog_code = pll.verilog
+    return stand_in
