@@ -113,7 +113,7 @@ def _search_seeds(
                 break
     if best:
         raise FitError(
-            f"the design misses timing on {board.name}: it reached {best:.1f} MHz of {asked:g} MHz; "
+            f"the design misses timing on {board.name}: it reached {best:.1f} of {asked:g} MHz; "
             "ask for a lower --mhz, add --optimize clock, or train a smaller model"
         )
     raise FitError(

@@ -27,7 +27,7 @@ VECTORS_OF_EACH_KIND = 32
 _UDEV = "install 99-openfpgaloader.rules, join the group plugdev and replug the board"
 # The first pattern that openFPGALoader's output matches gives the remedy.
 _REMEDIES = {
-    r"ftdi device: -4|[Pp]ermission|ERROR_ACCESS": f"you may not use the board's USB device; {_UDEV}",
+    r"ftdi device: -4|[Pp]ermission|ERROR_ACCESS": f"permission is denied; {_UDEV}",
     r"ftdi device: -5": "another program holds the board; close it",
     r"ftdi device: -3": "no board was found; plug it in with a cable that carries data",
     # For these two kinds of programmer it cannot tell an absent board from a forbidden one.
@@ -56,8 +56,8 @@ def flash(
     built_for = build.board
     if board and board != built_for:
         raise InputError(
-            f"{build.bitstream} was built for {built_for.name}, and the board {board.name} differs; "
-            "build again with that --board"
+            f"{build.bitstream} was built for {built_for.name}, "
+            f"which differs from the board {board.name}; build again with that --board"
         )
     arguments, place = _way_to_load(built_for, persist)
     command = [PROGRAMMER, *arguments, str(build.bitstream.absolute())]
@@ -98,8 +98,8 @@ def _refuse_other_board(board: Board) -> None:
         for product in products:
             if product.startswith(other.usb_product):
                 raise InputError(
-                    f"the bitstream is for {board.name}, but the programmer could take the attached "
-                    f"{product!r} for it; unplug that board or build for it. "
+                    f"the bitstream is for {board.name}, but the programmer could take "
+                    f"the attached {product!r} for it; unplug that board or build for it. "
                     "If it is the right board, say so with --board"
                 )
 

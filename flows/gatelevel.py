@@ -15,11 +15,6 @@ from gatewood.flows.tools import complaint, require, run_program, run_tool, run_
 from gatewood.models.errors import InputError
 from gatewood.rtl.top import TOP_NAME, Top
 
-# Yosys's libraries and the tools' output are not written for a linter.
-_HEADER = """`timescale 1ns / 1ps
-/* verilator lint_off WIDTH */ /* verilator lint_off PINMISSING */ /* verilator lint_off UNOPTFLAT */
-"""
-
 
 def write_gate_level(top: Top, level: str, folder: Path, build: Path | None = None) -> list[Path]:
     """Write the sources of `TOP_NAME` at the level `netlist` or `bitstream`.
@@ -44,7 +39,7 @@ def write_gate_level(top: Top, level: str, folder: Path, build: Path | None = No
             verilog = bitstream_verilog(bitstream, top.board)
     sources = {"primitives.v": primitive_models(top.board.family), f"{TOP_NAME}.v": verilog}
     for name, text in sources.items():
-        (folder / name).write_text(_HEADER + text)
+        (folder / name).write_text(text)
     return [folder / name for name in sources]
 
 

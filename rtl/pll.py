@@ -90,5 +90,6 @@ def pll_primitive(reference: Wire, clock: Wire, locked: Wire, pll: Pll) -> Logic
         locked.next = True
 
     clock.driven = locked.driven = "wire"
+    reference.read = True
     pll_primitive.verilog_code = pll.verilog
     return stand_in

@@ -3,7 +3,17 @@
 from dataclasses import dataclass
 from math import ceil
 
-from myhdl import Constant, ResetSignal, Signal, always, always_comb, block, instances, intbv, modbv
+from myhdl import (
+    ConcatSignal,
+    ResetSignal,
+    Signal,
+    always,
+    always_comb,
+    block,
+    instances,
+    intbv,
+    modbv,
+)
 
 from gatewood.boards.board import Board
 from gatewood.boards.protocol import DEFAULT_BAUD, check_baud
@@ -155,7 +165,7 @@ def _lights(clk: Wire, rst: Wire, uptime: Wire, answers: Stream, leds: Wire, top
 @block
 def _hold_high(high: Wire) -> Logic:
     """High from configuration on, with no wait for a clock."""
-    ones = Constant(intbv(2 ** len(high) - 1)[len(high) :])
+    ones = ConcatSignal(intbv(2 ** len(high) - 1)[len(high) :])
 
     @always_comb
     def drive() -> None:
