@@ -11,7 +11,6 @@ from myhdl import (
     always_comb,
     block,
     instances,
-    intbv,
     modbv,
 )
 
@@ -165,10 +164,12 @@ def _lights(clk: Wire, rst: Wire, uptime: Wire, answers: Stream, leds: Wire, top
 @block
 def _hold_high(high: Wire) -> Logic:
     """High from configuration on, with no wait for a clock."""
-    ones = ConcatSignal(intbv(2 ** len(high) - 1)[len(high) :])
+    width = len(high)
+    # A process must read a signal, and a signal made of constants must have two parts.
+    ones = ConcatSignal("1", "1" * width)
 
     @always_comb
     def drive() -> None:
-        high.next = ones
+        high.next = ones[width:]
 
     return drive
