@@ -6,11 +6,11 @@ from dataclasses import replace
 from math import prod
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 from numpy.lib import format as npy
-from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from gatewood.models.data.columns import listed
@@ -22,21 +22,21 @@ IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E
 
 def read_npz(path: Path, part: str) -> Table:
     """The rows of `part`, or the only rows that the file has."""
-    with NpzFile(path) as archive:
-        keys = {key.lower(): key for key in archive.files}
+    with ZipFile(path) as archive:
+        keys = _array_names(archive)
         suffixes = [
             suffix for suffix in (f"_{part}", "", "_train", "_test") if f"x{suffix}" in keys
         ]
         if not suffixes:
             raise InputError(
-                f"no array is named x, x_train or x_test; it holds {listed(archive.files)}"
+                f"no array is named x, x_train or x_test; it holds {listed(list(keys))}"
             )
 
         def load(name: str) -> Any:
             if name not in keys:
                 return None
-            with archive.zip.open(f"{keys[name]}.npy") as file:
-                return _read_array(file, keys[name])
+            with archive.open(keys[name]) as file:
+                return _read_array(file, name)
 
         table = as_table(load(f"x{suffixes[0]}"))
         if (names := load("feature_names")) is not None:
@@ -49,8 +49,8 @@ def read_npz(path: Path, part: str) -> Table:
 
 
 def npz_has_test_part(path: Path) -> bool:
-    with NpzFile(path) as archive:
-        keys = {key.lower() for key in archive.files}
+    with ZipFile(path) as archive:
+        keys = _array_names(archive).keys()
     return {"x_test", "y_test"} <= keys and not keys.isdisjoint({"x", "x_train"})
 
 
@@ -96,6 +96,11 @@ def _read_idx_array(path: Path) -> NDArray:
         if file.readinto(items) != items.nbytes or file.read(1):
             raise InputError(f"{path.name} does not hold the {shape[0]:,} items that it declares")
     return _native(items)
+
+
+def _array_names(archive: ZipFile) -> dict[str, str]:
+    """The member that holds each array, by the array's name in lower case."""
+    return {member.lower().removesuffix(".npy"): member for member in archive.namelist()}
 
 
 def _read_array(file: Any, name: str) -> NDArray:

@@ -1,7 +1,6 @@
 """What a column of text cells means: numbers, categories and missing values."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from unicodedata import normalize
 
@@ -40,33 +39,31 @@ def is_word(cell: str) -> bool:
     return cell.lower() not in NO_NUMBER and not is_number(cell)
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that most cells prove, as 1,5 and 0.125 do and 1,234 does not."""
+def decimal_mark(cells: list[str], usual: str | None) -> str | None:
+    """The mark that most cells prove, as 1,5 and 0.125 do and 1,234 does not, else the usual."""
     lead = sum(
         bool(re.match(_NUMBER["."], cell)) - bool(re.match(_NUMBER[","], cell)) for cell in cells
     )
-    return None if lead == 0 else "." if lead > 0 else ","
+    if lead:
+        return "." if lead > 0 else ","
+    # Where no number has a comma, 1.234 is not in the thousands.
+    return usual if usual == "." or any("," in cell and is_number(cell) for cell in cells) else None
 
 
 def parse_column(
     cells: pa.ChunkedArray, name: str, lines: NDArray, mark: str | None
 ) -> NDArray | pd.Categorical:
     """The values of a column, given the line of each cell and the file's decimal mark, if known."""
-    if mark != ",":
-        # A cast is slow to fail, so the first cells go ahead.
-        with suppress(pa.ArrowInvalid):
-            cells[:100].cast(pa.float64())
-            return _whole_if_possible(cells.cast(pa.float64()))
+    with suppress(pa.ArrowInvalid):
+        return _plain_numbers(cells, mark)
     cells = pc.utf8_trim_whitespace(cells)
     present = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(NO_NUMBER)), None, cells)
     if present.null_count == len(cells):
         # With nothing beside it, "None" may be either. Only the model knows: see `as_numbers`.
         column = _categories(cells, name)
         return column if len(column.categories) else np.full(len(cells), np.nan)
-    if mark != ",":
-        with suppress(pa.ArrowInvalid):
-            present[:100].cast(pa.float64())
-            return _whole_if_possible(present.cast(pa.float64()))
+    with suppress(pa.ArrowInvalid):
+        return _plain_numbers(present, mark)
 
     fits = {}
     for candidate in ",." if mark == "," else ".,":
@@ -79,7 +76,18 @@ def parse_column(
     return _categories(cells, name)
 
 
-def _whole_if_possible(column: pa.ChunkedArray) -> NDArray:
+def _plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray:
+    """Integers if all the cells are whole, else floats. Raises ArrowInvalid on anything else."""
+
+    def cast(text: pa.ChunkedArray) -> pa.ChunkedArray:
+        if mark == ",":
+            # A point may then mark thousands, so it must not pass.
+            text = pc.replace_substring(pc.replace_substring(text, ".", "_"), ",", ".")
+        return pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())
+
+    # A cast is slow to fail, so the first cells go ahead.
+    cast(cells[:100])
+    column = cast(cells)
     # Staying in Arrow's memory lets the numbers take the place of text that was freed.
     with suppress(pa.ArrowInvalid):
         if column.null_count == 0 and pc.all(pc.equal(pc.floor(column), column)).as_py():
@@ -89,8 +97,7 @@ def _whole_if_possible(column: pa.ChunkedArray) -> NDArray:
 
 def _formatted_numbers(cells: pa.ChunkedArray, mark: str) -> NDArray:
     bare = pc.replace_substring_regex(cells, f"[{_GROUPING[mark]}{_SIGNS}]", "")
-    bare = pc.replace_substring(pc.replace_substring(bare, "\u2212", "-"), mark, ".")
-    return _whole_if_possible(bare.cast(pa.float64()))
+    return _plain_numbers(pc.replace_substring(bare, "\u2212", "-"), mark)
 
 
 def _refuse_ambiguous_commas(cells: pa.ChunkedArray, name: str, lines: NDArray) -> None:

@@ -72,7 +72,7 @@ def as_numbers(values: pd.Series) -> pd.Series:
         return values
     codes, distinct = pd.factorize(values)
     numbers = [
-        np.nan if _plain_name(value) in NO_NUMBER else _plain_label(value) for value in distinct
+        np.nan if _plain_text(value) in NO_NUMBER else _plain_label(value) for value in distinct
     ]
     for code, number in enumerate(numbers):
         if isinstance(number, str):
@@ -167,12 +167,16 @@ def _find(wanted: Iterable, among: Sequence, plain: Callable[[Any], Hashable]) -
     return [exact[item] if item in exact else loose.get(plain(item), -1) for item in wanted]
 
 
+def _plain_text(text: Any) -> str:
+    return " ".join(normalize("NFKC", str(text)).casefold().split())
+
+
 def _plain_name(name: Any) -> str:
-    return " ".join(normalize("NFKC", str(name)).casefold().split())
+    return _plain_text(name).replace("_", " ")
 
 
 def _plain_label(label: Any) -> Hashable:
-    text = _plain_name(label).removesuffix(".").rstrip()
+    text = _plain_text(label).removesuffix(".").rstrip()
     try:
         number = Decimal({"true": "1", "false": "0"}.get(text, text))
     except ArithmeticError:

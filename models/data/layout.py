@@ -39,8 +39,8 @@ class Layout:
     decimal_mark: str | None
 
 
-def find_layout(rows: Iterable[Row]) -> Layout:
-    """The layout that the first rows show."""
+def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
+    """The layout that the first rows show. `usual_mark` is the decimal mark of such files."""
     sample = _sample(rows)
     if not sample:
         raise InputError("the file is empty")
@@ -64,8 +64,12 @@ def find_layout(rows: Iterable[Row]) -> Layout:
     if top is not sample[0]:
         log.info("The table starts on line %d; what is above it is skipped", top.line)
     first_line = top.line + (header is not None)
-    mark = decimal_mark(cell for row in regular if row.line >= first_line for cell in row.cells)
-    return Layout(header, first_line, width, used[-1] + 1, mark)
+    if header and _are_units(below[0], below[1:]):
+        units = next(row for row in regular if row.line > top.line)
+        log.warning("Line %d is taken to be a row of units, and is skipped", units.line)
+        first_line = units.line + 1
+    cells = [cell for row in regular if row.line >= first_line for cell in row.cells]
+    return Layout(header, first_line, width, used[-1] + 1, decimal_mark(cells, usual_mark))
 
 
 def gather_columns(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], NDArray]:
@@ -125,15 +129,12 @@ def _is_title(row: Row, width: int) -> bool:
 def _is_header(row: Row, below: list[list[str]]) -> bool:
     if not below:
         return False
-    pairs = list(zip(row.cells, zip(*below, strict=True), strict=False))
-    over_numbers = [
-        cell for cell, column in pairs if sum(map(is_number, column)) > sum(map(is_word, column))
-    ]
+    over_numbers = _over_numbers(row.cells, below)
     numbers = [cell for cell in row.cells if is_number(cell)]
     if words := sum(map(is_word, over_numbers)):
         return words >= len(numbers) or _rises(numbers)
 
-    words_are_new = not any(cell in column for cell, column in pairs if is_word(cell))
+    words_are_new = _words_are_new(row.cells, below)
     if numbers:
         # pandas numbers the columns that have no names. Few small integers may well be data.
         has_fractions = any(is_number(cell) and "." in cell for cell in below[0])
@@ -145,6 +146,27 @@ def _is_header(row: Row, below: list[list[str]]) -> bool:
     if likely:
         log.info("Line %d is taken to be the header", row.line)
     return likely
+
+
+def _are_units(cells: list[str], below: list[list[str]]) -> bool:
+    # Fewer rows could not show that a word is not a category, as 3+ may be among 1 and 2.
+    return (
+        len(below) >= 20
+        and not any(map(is_number, cells))
+        and any(map(is_word, _over_numbers(cells, below)))
+        and _words_are_new(cells, below)
+    )
+
+
+def _over_numbers(cells: list[str], below: list[list[str]]) -> list[str]:
+    """The cells that stand over columns of numbers."""
+    pairs = zip(cells, zip(*below, strict=True), strict=False)
+    return [cell for cell, rest in pairs if sum(map(is_number, rest)) > sum(map(is_word, rest))]
+
+
+def _words_are_new(cells: list[str], below: list[list[str]]) -> bool:
+    pairs = zip(cells, zip(*below, strict=True), strict=False)
+    return not any(cell in rest for cell, rest in pairs if is_word(cell))
 
 
 def _counts_up(cells: list[str]) -> bool:

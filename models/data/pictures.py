@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ def read_pictures(path: Path) -> Table:
     folder, files = (path, picture_files(path)) if path.is_dir() else (path.parent, [path])
     if not files:
         raise InputError("the folder holds no pictures; name a data file or a folder of pictures")
+    if path.is_dir() and (others := set(_visible_files(path)) - set(files)):
+        log.info("Skipping what is not a picture: %s", listed(sorted(map(str, others)), 3))
     names = [file.relative_to(folder) for file in files]
     loose = [str(name) for name in names if len(name.parts) == 1]
     if 0 < len(loose) < len(names):
@@ -39,17 +42,7 @@ def read_pictures(path: Path) -> Table:
 
 def picture_files(folder: Path) -> list[Path]:
     """The pictures under a folder in the order of their rows: by name, with 2 before 10."""
-    files = []
-    for entry in sorted(folder.iterdir(), key=_natural_order):
-        if entry.name.startswith((".", "__MACOSX")):
-            continue
-        if entry.is_dir():
-            files += picture_files(entry)
-        elif entry.suffix.lower() in PICTURE_SUFFIXES:
-            files.append(entry)
-        else:
-            log.debug("%s is not a picture", entry)
-    return files
+    return [file for file in _visible_files(folder) if file.suffix.lower() in PICTURE_SUFFIXES]
 
 
 def write_pictures(pictures: ArrayLike, folder: Path | str) -> list[Path]:
@@ -64,6 +57,12 @@ def write_pictures(pictures: ArrayLike, folder: Path | str) -> list[Path]:
         for name, picture in zip(names, stack, strict=True):
             Image.fromarray(picture.round().astype(np.uint8)).save(stage / name)
     return [Path(folder, name) for name in names]
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir(), key=_natural_order):
+        if not entry.name.startswith((".", "__MACOSX")):
+            yield from _visible_files(entry) if entry.is_dir() else [entry]
 
 
 def _natural_order(path: Path) -> tuple[list[int | str], str]:

@@ -1,5 +1,6 @@
 """From a path to a table, whatever kind of file or folder it names."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,19 +23,24 @@ from gatewood.models.data.text import read_text
 from gatewood.models.errors import InputError
 from gatewood.models.progress import log
 
+_PART_NAMES = {"train": "train(ing|-images.*)?", "test": "test(ing)?|(test|t10k)-images.*"}
 _DAMAGE = (BadZipFile, EOFError, KeyError, ParseError, ValueError, pa.ArrowException, zlib.error)
 
 
 def read_table(path: Path | str, part: str = "test") -> Table:
     """The table at `path`, for training if `part` is "train".
 
-    Of a file that has both training and test rows, `part` picks which are read.
+    Of a file or folder that has both training and test rows, `part` picks which are read.
     """
     path = Path(path)
     with _explained(path):
         table = _read(path, part)
         if table.frame.empty:
             raise InputError("the file holds no data")
+        # A lone line of words may be a row to predict, but is nothing to train on.
+        is_lone_line = len(table) == 1 and not table.named
+        if part == "train" and is_lone_line and table.frame.select_dtypes("number").empty:
+            raise InputError("the file has a header but no rows")
     # Elsewhere a last column that is empty may be a real one, whose values are all unknown.
     return without_empty_end(table) if part == "train" and not table.named else table
 
@@ -43,8 +49,10 @@ def read_test_part(path: Path | str) -> Table | None:
     """The labelled test rows that a file keeps beside its training rows, if it has any."""
     path = Path(path)
     with _explained(path):
-        has_part = path.suffix.lower() == ".npz" and arrays.npz_has_test_part(path)
-    return read_table(path) if has_part else None
+        is_npz = path.suffix.lower() == ".npz"
+        has_part = arrays.npz_has_test_part(path) if is_npz else bool(_parts(path))
+    table = read_table(path) if has_part else None
+    return table if table is not None and table.target else None
 
 
 @contextmanager
@@ -66,7 +74,20 @@ def _explained(path: Path) -> Iterator[None]:
         ) from error
 
 
+def _parts(path: Path) -> dict[str, Path]:
+    """The training and test data in a folder that has both, as subfolders or IDX files."""
+    entries = sorted(path.iterdir()) if path.is_dir() else []
+    parts = {
+        part: entry
+        for part, pattern in _PART_NAMES.items()
+        for entry in entries
+        if re.fullmatch(pattern, entry.name.lower())
+    }
+    return parts if len(parts) == len(_PART_NAMES) else {}
+
+
 def _read(path: Path, part: str) -> Table:
+    path = _parts(path).get(part, path)
     suffix = path.suffix.lower()
     if path.is_fifo():
         return _read_pipe(path, part)
@@ -97,7 +118,7 @@ def _read_workbook(path: Path) -> Table:
     with pd.ExcelFile(path, engine="openpyxl") as workbook:
         titles = [page.title for page in workbook.book.worksheets if page.sheet_state == "visible"]
         for title in titles:
-            sheet = workbook.parse(title, header=None, dtype=object, na_filter=False)
+            sheet = pd.read_excel(workbook, title, header=None, dtype=object, na_filter=False)
             if not sheet.empty:
                 break
         else:

@@ -59,10 +59,10 @@ def default_names(count: int) -> list[str]:
 
 
 def distinct_names(names: Iterable[Any]) -> list[str]:
-    """Column names without stray space. A blank one gets its default, and a repeat a suffix."""
+    """Column names without stray space. A blank or repeated one takes its column's index."""
     taken: dict[str, None] = {}
     for index, given in enumerate(names):
-        name = " ".join(str(given).split()) or f"x{index}"
+        name = " ".join(str(given).split()) or f"unnamed_{index}"
         taken[f"{name}_{index}" if name in taken else name] = None
         if len(taken) <= index:
             raise InputError(f"several columns are named {name!r}; rename them")
@@ -77,8 +77,10 @@ def as_table(rows: Any) -> Table:
         named = any(isinstance(name, str) for name in rows.columns)
         names = distinct_names(rows.columns) if named else default_names(rows.shape[1])
         return Table(rows.set_axis(names, axis=1), named)
-    # NumPy would turn the numbers in a list of mixed rows into text.
-    array = np.asarray(rows, dtype=object if isinstance(rows, list | tuple) else None)
+    array = np.asarray(rows)
+    if array.dtype.kind == "U":
+        # NumPy has turned any numbers in mixed rows into text.
+        array = np.asarray(rows, dtype=object)
     if array.ndim == 0 or array.size == 0:
         raise InputError("the data has no rows; give a table, a matrix or a stack of pictures")
     matrix = array.reshape(len(array), -1)

@@ -3,9 +3,8 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import mode
@@ -23,8 +22,10 @@ from gatewood.models.errors import InputError
 
 # Commas come after the separators that are used beside decimal commas.
 SEPARATORS = "\t;,|"
+USUAL_DECIMAL_MARKS = {",": ".", ";": ","}
 # Left to choose among all code pages, the detector mistakes one for another on a few accents.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+NARROW_ENCODINGS = ["utf_8", "cp1252"]
+WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 BLOCK_BYTES = 1 << 23
 
 
@@ -34,9 +35,7 @@ def read_text(path: Path) -> Table:
         head = "".join(islice(filter(str.strip, file), 50))
     separator = _separator(head)
     with closing(_rows(path, encoding, separator)) as rows:
-        layout = find_layout(rows)
-    if layout.decimal_mark is None and separator == ",":
-        layout = replace(layout, decimal_mark=".")
+        layout = find_layout(rows, USUAL_DECIMAL_MARKS.get(separator))
     line_count = _count_lines(path, encoding)
     check_size(line_count - layout.first_line + 1, layout.width)
     # Arrow cannot skip spaces, whether they align columns or stand before a quote.
@@ -51,9 +50,13 @@ def _encoding(path: Path) -> str:
         while block := file.read(BLOCK_BYTES):
             if b"\0" in block or not block.isascii():
                 break
-        # The block must end on a whole character. In UTF-16 and UTF-32, which have NULs, it does.
-        block += b"" if b"\0" in block else file.readline()
-    match = charset_normalizer.from_bytes(block, cp_isolation=ENCODINGS, threshold=1.0).best()
+        is_wide = block.count(b"\0") > len(block) // 10
+        # The block must not end within a character.
+        block += b"" if is_wide else file.readline()
+    encodings = WIDE_ENCODINGS if is_wide else NARROW_ENCODINGS
+    matches = charset_normalizer.from_bytes(block, cp_isolation=encodings, threshold=1.0)
+    # Bytes are not valid UTF-8 by chance, however the detector ranks the other readings.
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None or re.search("[\x01-\x08]", str(match)[:1000]):
         raise InputError(
             "this is neither text in UTF-8, UTF-16 or Windows-1252 nor a known kind of data "
@@ -77,9 +80,10 @@ def _separator(head: str) -> str:
     return sniff(bare) or mode(sniff(line) or " " for line in reversed(bare.splitlines() or [""]))
 
 
-def _rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
+def _rows(path: Path, encoding: str, separator: str) -> Generator[Row, None, None]:
     with open_data(path, "rt", encoding=encoding, newline="") as file:
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+        lines = (f"{text.expandtabs().strip()}\n" for text in file) if separator == " " else file
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         line = 1
         try:
             for cells in reader:
