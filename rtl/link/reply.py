@@ -1,0 +1,101 @@
+"""From the core's answers to the bytes of a reply."""
+
+from myhdl import Constant, Signal, always, always_comb, block, concat, enum, intbv
+
+from gatewood.boards.protocol import TRAILER_BYTES
+from gatewood.rtl.link.crc import crc32
+from gatewood.rtl.link.request import Body
+from gatewood.rtl.link.uart import uart_transmitter
+from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+
+Part = enum("ANSWERS", "IDENTITY", "SEQUENCE", "REQUEST_CRC", "REPLY_CRC", "DONE")
+
+
+@block
+def replier(
+    clk: Wire,
+    restart: Wire,
+    tx: Wire,
+    from_core: Stream,
+    body: Body,
+    sequence: Wire,
+    busy: Wire,
+    answered: Wire,
+    identity: bytes,
+    answer_bytes: int,
+    bit_clocks: int,
+) -> Logic:
+    """Sends each answer as the core gives it, and the trailer once the request has ended.
+
+    A beat is read where it stands, and is taken with a clock of `tready` after its last bit.
+    `answered` is high in that clock of an answer's last beat.
+    """
+    last_lane, last_answer = len(from_core.tdata) // 8 - 1, answer_bytes - 1
+    last_identity, last_request_crc = len(identity) - 1, len(identity) + 4
+    last_trailer = TRAILER_BYTES - 1
+    identity_bits = Constant(intbv(int.from_bytes(identity, "little"))[256:])
+
+    part = Signal(Part.ANSWERS)
+    index = unsigned(max(last_answer, last_trailer).bit_length())
+    lane = unsigned(max(last_lane.bit_length(), 1))
+    place = unsigned(3)
+    in_beat, in_identity = unsigned(len(lane) + 3), unsigned(8)
+    wanted, data, taking = flag(), flag(), flag()
+    request_step, request_bit, reply_bit, reading_reply = flag(), flag(), flag(), flag()
+
+    transmitter = uart_transmitter(clk, restart, tx, wanted, data, place, taking, bit_clocks)
+    request_crc = crc32(clk, restart, request_step, body.data, body.ended, request_bit)
+    reply_crc = crc32(clk, restart, taking, data, reading_reply, reply_bit)
+
+    @always_comb
+    def steer() -> None:
+        in_beat.next = concat(lane, place)
+        in_identity.next = concat(index[5:], place)
+        request_step.next = body.step or (taking and part == Part.REQUEST_CRC)
+        reading_reply.next = part == Part.REPLY_CRC
+        wanted.next = from_core.tvalid if part == Part.ANSWERS else part != Part.DONE
+
+    @always(clk.posedge)
+    def choose() -> None:
+        if part == Part.ANSWERS:
+            data.next = from_core.tdata[in_beat]
+        elif part == Part.IDENTITY:
+            data.next = identity_bits[in_identity]
+        elif part == Part.SEQUENCE:
+            data.next = sequence[place]
+        elif part == Part.REQUEST_CRC:
+            data.next = request_bit
+        else:
+            data.next = reply_bit
+
+    @always(clk.posedge)
+    def advance() -> None:
+        from_core.tready.next = False
+        answered.next = False
+        if restart:
+            part.next = Part.ANSWERS
+            index.next = 0
+            lane.next = 0
+        elif taking and place == 7:
+            index.next = index + 1
+            if part == Part.ANSWERS:
+                if lane == last_lane or index == last_answer or last_lane == 0:
+                    lane.next = 0
+                    from_core.tready.next = True
+                else:
+                    lane.next = lane + 1
+                if index == last_answer:
+                    index.next = 0
+                    answered.next = True
+            elif index == last_identity:
+                part.next = Part.SEQUENCE
+            elif part == Part.SEQUENCE:
+                part.next = Part.REQUEST_CRC
+            elif index == last_request_crc:
+                part.next = Part.REPLY_CRC
+            elif index == last_trailer:
+                part.next = Part.DONE
+        elif part == Part.ANSWERS and body.ended and not busy:
+            part.next = Part.IDENTITY
+
+    return transmitter, request_crc, reply_crc, steer, choose, advance

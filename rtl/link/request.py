@@ -1,0 +1,131 @@
+"""From the bytes of a request to the beats of its words."""
+
+from myhdl import Signal, always, always_comb, block, concat, instances, intbv
+
+from gatewood.boards.protocol import END, ESCAPE, START
+from gatewood.rtl.link.uart import uart_receiver
+from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+
+
+class Body:
+    """A request's body: `data` is its next bit in each clock with `step` high."""
+
+    def __init__(self) -> None:
+        self.data = flag()
+        self.step = flag()
+        self.ended = flag()
+
+
+@block
+def deframer(
+    clk: Wire, rst: Wire, rx: Wire, restart: Wire, body: Body, overrun: Wire, bit_clocks: int
+) -> Logic:
+    """Passes on each byte of a body while the next byte arrives, a bit in each bit's time.
+
+    `restart` is high during `rst` and for a clock at each START. `body.ended` is high from END
+    until then, unless `overrun` has made the link give the request up.
+    """
+    byte = unsigned(8)
+    shifting, complete = flag(), flag()
+    escaped, receiving, holding = flag(), flag(), flag()
+    receiver = uart_receiver(clk, rx, byte, shifting, complete, bit_clocks)
+
+    @always(clk.posedge)
+    def decode() -> None:
+        restart.next = rst
+        if complete:
+            escaped.next = False
+            holding.next = False
+            if not escaped and byte == START:
+                restart.next = True
+                receiving.next = True
+            elif not escaped and byte == END:
+                receiving.next = False
+                if receiving:
+                    body.ended.next = True
+            elif not escaped and byte == ESCAPE:
+                escaped.next = True
+            else:
+                holding.next = receiving
+        if rst or overrun:
+            receiving.next = False
+        if restart:
+            body.ended.next = False
+
+    @always_comb
+    def drive() -> None:
+        body.data.next = byte[0]
+        body.step.next = shifting and holding
+
+    return receiver, decode, drive
+
+
+@block
+def unpacker(
+    clk: Wire,
+    restart: Wire,
+    body: Body,
+    to_core: Stream,
+    answered: Wire,
+    busy: Wire,
+    overrun: Wire,
+    last_byte: Wire,
+    lead: int,
+    beat_bits: int,
+    beats: int,
+) -> Logic:
+    """Shifts a body into the sample's register, and offers each beat a clock after its last bit.
+
+    `busy` is high from a word's last beat until `answered`, and no beat is offered meanwhile.
+    `overrun` tells of a beat that was not taken before the next bit came. `last_byte` is the
+    last eight bits, which at a request's end are its sequence number.
+    """
+    width = max(beat_bits, 8)
+    sample = unsigned(width)
+    first, later, last_beat = lead + beat_bits - 1, beat_bits - 1, beats - 1
+    remaining = Signal(intbv(0, min=0, max=first + 1))
+    beat = unsigned(max(last_beat.bit_length(), 1))
+    pending, taken = flag(), flag()
+    beat_start, byte_start = width - beat_bits, width - 8
+
+    @always(clk.posedge)
+    def shift() -> None:
+        if body.step:
+            sample.next = concat(body.data, sample[width:1])
+
+    @always(clk.posedge)
+    def count() -> None:
+        overrun.next = body.step and pending and not taken
+        if answered:
+            busy.next = False
+        if taken:
+            pending.next = False
+            busy.next = beat == 0
+        if body.step:
+            if remaining != 0:
+                remaining.next = remaining - 1
+            else:
+                pending.next = True
+                if beat == last_beat or last_beat == 0:
+                    beat.next = 0
+                    remaining.next = first
+                else:
+                    beat.next = beat + 1
+                    remaining.next = later
+        if restart:
+            remaining.next = first
+            beat.next = 0
+            pending.next = False
+            busy.next = False
+
+    @always_comb
+    def offer() -> None:
+        to_core.tdata.next = sample[width:beat_start]
+        to_core.tvalid.next = pending and not busy
+        last_byte.next = sample[width:byte_start]
+
+    @always_comb
+    def handshake() -> None:
+        taken.next = to_core.tvalid and to_core.tready
+
+    return instances()
