@@ -1,0 +1,206 @@
+"""Checking a circuit against its golden model, at any level from the core to the bitstream."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD, takes_batches
+from gatewood.cocotb_tests.job import CoreJob, PinJob, Vectors, Violation, Wiring, WrongAnswer
+from gatewood.flows.bench import Bench
+from gatewood.flows.simulators import ensure_simulator
+from gatewood.flows.tools import work_folder
+from gatewood.models import words
+from gatewood.models.errors import GatewoodError, InputError
+from gatewood.models.model import Model
+from gatewood.models.modelfile import fingerprint
+from gatewood.models.progress import log, progress_bar
+from gatewood.models.words import Words
+from gatewood.rtl.convert import write_verilog
+from gatewood.rtl.core import Core, CoreOptions, plan_core
+from gatewood.rtl.export import TOP
+from gatewood.rtl.link.pace import plan_identity
+from gatewood.rtl.top import TOP_NAME, Top, plan_top
+
+LEVELS = ("core", "board", "netlist", "bitstream")
+ROWS = "rows"
+RANDOM_WORDS = 512
+STRESSED_WORDS = 128
+CORE_CLOCKS = 100_000
+"""What the random words may cost at worst, and the stressed ones: a slow core gets fewer."""
+PIN_CLOCKS = 100_000
+"""What the rows may cost at the pins by default, and the other words together."""
+FAULTS = 4
+
+
+class MismatchError(GatewoodError):
+    """The circuit does not do what the golden model does."""
+
+
+def simulate(
+    model: Model,
+    inputs: Words,
+    *,
+    simulator: str = "icarus",
+    level: str = "core",
+    options: CoreOptions | None = None,
+    baud: int = DEFAULT_BAUD,
+    build: Path | None = None,
+    rows: int | None = None,
+    faults: int = FAULTS,
+    seed: int = 0,
+    waves: Path | None = None,
+    sources: Sequence[Path] | None = None,
+    usb_latency: float = 0.0,
+) -> dict[str, Any]:
+    """Run the bench of a level on `inputs`, corner cases and random words, and return a summary.
+
+    Only the first `rows` inputs are sent. By default that is all of them at the level `core`, and
+    what fits `PIN_CLOCKS` at the others, which also take `faults` and `usb_latency`. The circuit
+    is generated anew, or comes from the folder `build`, or is the Verilog in `sources`.
+    """
+    if level not in LEVELS:
+        raise InputError(f"there is no level {level!r}; choose one of {', '.join(LEVELS)}")
+    if build and level not in LEVELS[2:]:
+        raise InputError("a build holds a netlist and a bitstream; choose one with --level")
+    if waves and waves.is_dir():
+        raise InputError(f"{waves} is a folder; name a file for the waveform")
+    options = options or CoreOptions()
+    core = plan_core(model, options)
+    top = None if level == "core" else plan_top(core, options, baud)
+    tool = ensure_simulator(simulator)
+
+    rng = np.random.default_rng(seed)
+    job: CoreJob | PinJob
+    if top:
+        job = _pin_job(top, inputs, rows, faults, usb_latency, rng)
+        total = sum(map(len, job.groups)) + 2 * len(job.stressed) + 2 * faults
+    else:
+        job = _core_job(core, inputs[:rows], rng)
+        total = sum(map(len, job.groups)) + len(job.stressed)
+    with work_folder() as folder:
+        sources = sources or _write_sources(core, top, level, folder, build)
+        bench = Bench(tool, sources, TOP_NAME if top else TOP, folder, waves=bool(waves))
+        module = f"gatewood.cocotb_tests.{'pin' if top else 'core'}_bench"
+        with progress_bar("Simulating", total, unit="word") as bar:
+            verdict = bench.run(module, job, lambda count: bar.update(int(count)))
+        if waves:
+            bench.save_waves(waves)
+
+    if isinstance(verdict, Violation | WrongAnswer):
+        wrong = isinstance(verdict, WrongAnswer)
+        cause = _describe(model, [*job.groups, job.stressed], *verdict.args) if wrong else verdict
+        remedy = "For a waveform that ends there, run `gatewood sim` again with --waves FILE.vcd"
+        if waves:
+            remedy = f"The waveform in {waves} ends there"
+        raise MismatchError(f"the {level} fails under {simulator}: {cause}\n{remedy}")
+    counts = {group.name: len(group) for group in job.groups}
+    sent = ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+    log.info("The %s matches the golden model under %s (%s).", level, simulator, sent)
+    if rows is None and counts.get(ROWS, 0) < len(inputs):
+        log.info("The pins are slow to simulate; --rows %d sends every row.", len(inputs))
+    return {"level": level, "simulator": simulator, "words": counts, **verdict}
+
+
+def wiring_of(top: Top, usb_latency: float = 0.0) -> Wiring:
+    return Wiring(
+        clock_hz=top.clock_hz, baud=top.baud, reset_clocks=top.reset_clocks, usb_latency=usb_latency
+    )
+
+
+def _write_sources(
+    core: Core, top: Top | None, level: str, folder: Path, build: Path | None
+) -> list[Path]:
+    if top is None:
+        return [write_verilog(core, TOP, folder)]
+    if level == "board":
+        return [write_verilog(top, TOP_NAME, folder)]
+    # edalize is slow to import, and the other levels do without it.
+    from gatewood.flows.gatelevel import write_gate_level
+
+    return write_gate_level(top, level, folder, build)
+
+
+def _vectors(model: Model, groups: dict[str, Words]) -> list[Vectors]:
+    return [
+        Vectors(name, group, model.evaluate(group)) for name, group in groups.items() if len(group)
+    ]
+
+
+def _mixture(
+    model: Model, groups: dict[str, Words], count: int, rng: np.random.Generator
+) -> Vectors:
+    """Words drawn evenly from the groups."""
+    drawn = [rng.choice(group, count) for group in groups.values() if len(group)]
+    mixed = rng.permutation(np.concatenate(drawn))[:count]
+    return Vectors("words sent under stress", mixed, model.evaluate(mixed))
+
+
+def _core_job(core: Core, inputs: Words, rng: np.random.Generator) -> CoreJob:
+    model = core.model
+    affordable = max(8, CORE_CLOCKS // core.interval)
+    noise = words.random_words(min(RANDOM_WORDS, affordable), model.input_bits, rng)
+    groups = {ROWS: inputs, **model.corner_cases(rng), "random words": noise}
+    return CoreJob(
+        input=core.input,
+        output=core.output,
+        input_bits=model.input_bits,
+        latency=core.latency,
+        interval=core.interval,
+        groups=_vectors(model, groups),
+        stressed=_mixture(model, groups, min(STRESSED_WORDS, max(4, affordable // 4)), rng),
+        seed=int(rng.integers(2**32)),
+    )
+
+
+def _pin_job(
+    top: Top,
+    inputs: Words,
+    rows: int | None,
+    faults: int,
+    usb_latency: float,
+    rng: np.random.Generator,
+) -> PinJob:
+    model = top.core.model
+    identity = plan_identity(top.core, top.clock_hz, top.baud)
+    line_bytes = identity.stride / 8 + (0 if takes_batches(identity) else identity.gap)
+    affordable = max(2, int(PIN_CLOCKS / (line_bytes * BYTE_BITS * top.clock_hz / top.baud)))
+    others = {
+        **model.corner_cases(rng),
+        "random words": words.random_words(RANDOM_WORDS, model.input_bits, rng),
+    }
+    groups = {
+        ROWS: inputs[: rows or affordable],
+        "corner cases and random words": _mixture(model, others, affordable // 2, rng).inputs,
+    }
+    return PinJob(
+        wiring=wiring_of(top, usb_latency),
+        fingerprint=fingerprint(model),
+        input_bits=model.input_bits,
+        output_bits=model.output_bits,
+        groups=_vectors(model, groups),
+        stressed=_mixture(model, groups, min(max(3, affordable // 16), 16), rng),
+        faults=faults,
+        seed=int(rng.integers(2**32)),
+    )
+
+
+def _describe(model: Model, groups: list[Vectors], name: str, index: int, answer: Words) -> str:
+    vectors = next(group for group in groups if group.name == name)
+
+    def spelled(word: Words) -> str:
+        text = f"0x{word[::-1].tobytes().hex()}"
+        # A faulty circuit can give a word that stands for no answer.
+        with suppress(LookupError, ValueError):
+            text += f" ({model.lines(word[None])[0]})"
+        return text
+
+    place = f"row {index + 1}" if name == ROWS else f"word {index + 1} of the group '{name}'"
+    return (
+        f"wrong answer to {place}\n"
+        f"  input         0x{vectors.inputs[index][::-1].tobytes().hex()}\n"
+        f"  golden model  {spelled(vectors.expected[index])}\n"
+        f"  circuit       {spelled(answer)}"
+    )

@@ -1,0 +1,35 @@
+"""Simulate a whole board behind a serial port, whose name is the first line of output."""
+
+from argparse import ArgumentParser, Namespace
+
+from gatewood.commands._arguments import add_core_options, add_model, core_options_from, positive
+from gatewood.commands.sim import add_simulator
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+    add_core_options(parser, board_required=True)
+    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
+    add_simulator(parser, "verilator")
+
+
+def run(args: Namespace) -> None:
+    from gatewood.boards.protocol import DEFAULT_BAUD
+    from gatewood.flows.emulate import emulate
+    from gatewood.models.modelfile import load_model
+    from gatewood.models.progress import log
+
+    ports = []
+
+    def announce(port: str) -> None:
+        ports.append(port)
+        print(port, flush=True)
+        log.info("The board listens: gatewood run MODEL DATA --port %s. Ctrl-C stops it.", port)
+
+    model, options = load_model(args.model), core_options_from(args)
+    try:
+        emulate(model, options, announce, simulator=args.sim, baud=args.baud or DEFAULT_BAUD)
+    except KeyboardInterrupt:
+        # Once it serves, that is how it is meant to end.
+        if not ports:
+            raise

@@ -1,0 +1,81 @@
+"""Check a model's circuit against its golden model in a simulator."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from gatewood.commands._arguments import (
+    add_core_options,
+    add_data,
+    add_model,
+    core_options_from,
+    positive,
+)
+
+
+def add_simulator(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--sim",
+        choices=["icarus", "verilator"],
+        default=default,
+        help=f"the simulator, which is fetched if need be (default: {default})",
+    )
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+    add_data(parser)
+    add_simulator(parser, "icarus")
+    parser.add_argument(
+        "--level",
+        choices=["core", "board", "netlist", "bitstream"],
+        default="core",
+        help="the core at its stream ports (the default), or the whole chip at its pins",
+    )
+    add_core_options(parser)
+    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
+    parser.add_argument(
+        "--build",
+        metavar="DIR",
+        type=Path,
+        help="take the netlist or bitstream, and the board, from this build's folder",
+    )
+    parser.add_argument(
+        "--rows",
+        metavar="N",
+        type=positive,
+        help="send the first N rows (default: all to the core, about 100,000 clocks' to the pins)",
+    )
+    parser.add_argument("--waves", metavar="FILE", type=Path, help="write a VCD waveform")
+
+
+def run(args: Namespace) -> None:
+    from gatewood.boards.protocol import DEFAULT_BAUD
+    from gatewood.flows.simulate import simulate
+    from gatewood.models.data.read import read_table
+    from gatewood.models.errors import InputError
+    from gatewood.models.modelfile import fingerprint, load_model
+
+    model = load_model(args.model)
+    options, baud = core_options_from(args), args.baud or DEFAULT_BAUD
+    if args.build:
+        from gatewood.flows.build_folder import read_build
+
+        build = read_build(args.build)
+        if fingerprint(build.model) != fingerprint(model):
+            raise InputError(f"{args.build} was built from another model than {args.model}")
+        built = vars(build.options) | {"baud": build.baud}
+        for name, given in (vars(options) | {"baud": args.baud}).items():
+            if given is not None and given != built[name]:
+                raise InputError(f"{args.build} was built with another --{name}; leave it out")
+        options, baud = build.options, build.baud
+    simulate(
+        model,
+        model.encode(read_table(args.data)),
+        simulator=args.sim,
+        level=args.level,
+        options=options,
+        baud=baud,
+        build=args.build,
+        rows=args.rows,
+        waves=args.waves,
+    )
