@@ -9,9 +9,16 @@ def port_pins(board: Board) -> dict[str, str]:
         "clk": board.clock_pin,
         "rx": board.rx_pin,
         "tx": board.tx_pin,
-        **{f"leds[{index}]": pin for index, pin in enumerate(board.led_pins)},
-        **{f"high[{index}]": pin for index, pin in enumerate(board.high_pins)},
+        **_bus("leds", board.led_pins),
+        **_bus("high", board.high_pins),
     }
+
+
+def _bus(port: str, pins: tuple[str, ...]) -> dict[str, str]:
+    """nextpnr gives a port of one bit no index."""
+    if len(pins) == 1:
+        return {port: pins[0]}
+    return {f"{port}[{index}]": pin for index, pin in enumerate(pins)}
 
 
 def pcf(board: Board) -> str:

@@ -90,6 +90,7 @@ def _declare_ports_once(verilog: str) -> str:
     header = re.search(rf"module {TOP_NAME} \((.*)\);", verilog)
     assert header
     ports = header[1].split(", ")
-    names = ", ".join(port.split()[-1] for port in ports)
+    # An escaped name ends only at a space.
+    names = " , ".join(port.split()[-1] for port in ports)
     declarations = "".join(f"\n{port};" for port in ports)
-    return verilog.replace(header[0], f"module {TOP_NAME} ({names});{declarations}")
+    return verilog.replace(header[0], f"module {TOP_NAME} ({names} );{declarations}")

@@ -16,9 +16,10 @@ def _bus(prefix: str, width: int) -> str:
     return "{" + ", ".join(f"{prefix}{bit}" for bit in reversed(range(width))) + "}"
 
 
-def _pll(reference: str, outputs: list[str]) -> str:
+def _pll(reference: str, outputs: list[str], running: str) -> str:
     """The input passes through, and the bench drives it at the frequency of the output."""
-    return "".join(f"assign {output} = {reference};\n" for output in outputs) + "assign LOCK = 1;\n"
+    clocks = "".join(f"assign {output} = {reference};\n" for output in outputs)
+    return f"{clocks}assign LOCK = {running};\n"
 
 
 def _ram_port(port: str, wide_input: str) -> str:
@@ -75,9 +76,9 @@ assign {_bus("DOB", 18)} = DATA_WIDTH_B == 36 ? out_B[35:18] : out_B[17:0];
 """
 
 _BODIES = {
-    "SB_PLL40_CORE": _pll("REFERENCECLK", ["PLLOUTCORE", "PLLOUTGLOBAL"]),
-    "SB_PLL40_PAD": _pll("PACKAGEPIN", ["PLLOUTCORE", "PLLOUTGLOBAL"]),
-    "EHXPLLL": _pll("CLKI", ["CLKOP"]),
+    "SB_PLL40_CORE": _pll("REFERENCECLK", ["PLLOUTCORE", "PLLOUTGLOBAL"], "RESETB && !BYPASS"),
+    "SB_PLL40_PAD": _pll("PACKAGEPIN", ["PLLOUTCORE", "PLLOUTGLOBAL"], "RESETB && !BYPASS"),
+    "EHXPLLL": _pll("CLKI", ["CLKOP"], "!RST"),
     "DP16KD": _DP16KD,
 }
 

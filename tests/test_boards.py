@@ -31,7 +31,7 @@ def test_twelve_boards_make_the_default_baud_and_hold_a_core():
 
 
 def test_pins_that_must_be_high_are_constrained():
-    assert "set_io high[0] 16" in pcf(load_board("upduino"))
+    assert "set_io high 16" in pcf(load_board("upduino"))
     for size in (12, 25, 45, 85):
         text = lpf(load_board(f"ulx3s-{size}f"))
         assert re.findall(r'"high\[\d\]" SITE "(\w+)"', text) == ["L2", "F1"]
