@@ -1,0 +1,106 @@
+"""The learning rules that give a weight matrix. Each offers a few, for trial recall to judge."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewood.models.hopfield.answers import Units
+from gatewood.models.hopfield.patterns import hebb
+
+Weights = NDArray[np.int16]
+
+TOP_LEVELS = (np.inf, 3.5, 2.5, 1.9, 1.4)
+"""Where rounding may put the highest level, in standard deviations of the weights."""
+
+DENOISING_NOISES = (0.05, 0.12, 0.3)
+DENOISING_STEPS = 300
+FREE_SHARE = 0.4
+"""The share of the steps that pass before the first weight is rounded."""
+RATE, MOMENTUM = 0.3, 0.9
+
+
+def top_level(bits: int) -> int:
+    return 2 ** (bits - 1) - 1
+
+
+def symmetric(weights: NDArray) -> NDArray:
+    """The nearest matrix that is symmetric with a zero diagonal."""
+    mean = (weights + weights.T) / 2
+    np.fill_diagonal(mean, 0)
+    return mean
+
+
+def storkey(patterns: Units) -> NDArray[np.float64]:
+    units = patterns.shape[1]
+    weights = np.zeros((units, units))
+    for pattern in patterns.astype(np.float64):
+        # The last term takes units i and j out of each other's fields.
+        change = np.outer(pattern, pattern - 2 * weights @ pattern) + 2 * weights
+        weights += symmetric(change) / units
+    return weights
+
+
+def pseudo_inverse(patterns: Units) -> NDArray[np.float64]:
+    floats = patterns.astype(np.float64)
+    projection = symmetric(np.linalg.pinv(floats, rtol=1e-9) @ floats)
+    # Rounding would magnify what is only arithmetic error, where the patterns span all states.
+    return projection.round(9)
+
+
+def _spacing(weights: NDArray, bits: int, deviations: float) -> float:
+    """The distance between two levels, if the highest lies at most `deviations` from zero."""
+    largest = float(np.abs(weights).max())
+    if largest == 0:
+        return 1.0
+    return min(largest, deviations * float(weights.std())) / top_level(bits)
+
+
+def rounded(weights: NDArray, bits: int, deviations: float = np.inf) -> Weights:
+    levels = np.rint(weights / _spacing(weights, bits, deviations))
+    return levels.clip(-top_level(bits), top_level(bits)).astype(np.int16)
+
+
+def signed_bits(weights: NDArray) -> int:
+    """The width of whole weights in two's complement, and at least 2."""
+    return 1 + int(max(weights.max(), -weights.min() - 1, 1)).bit_length()
+
+
+def fits(weights: NDArray, bits: int) -> bool:
+    """Whether the weights need no rounding."""
+    return bool((weights == np.rint(weights)).all()) and signed_bits(weights) <= bits
+
+
+def denoising(patterns: Units, bits: int, noise: float, rng: np.random.Generator) -> Weights:
+    """Descend the logistic loss of each unit's field, from a noisy cue, against the stored bit.
+
+    The weights are rounded and frozen a few at a time, so that the rest learn to make up for it.
+    """
+    weights = (6 * pseudo_inverse(patterns)).astype(np.float32)
+    velocity = np.zeros_like(weights)
+    turns = np.triu(rng.uniform(FREE_SHARE, 1, weights.shape).astype(np.float32), 1)
+    turns += turns.T
+    batch = np.clip(8 * len(patterns), 128, 2048)
+    deviations, spacing = 0.4 + bits / 2, 1.0
+    for step in range(DENOISING_STEPS):
+        progress = (step + 1) / DENOISING_STEPS
+        if progress <= FREE_SHARE:
+            spacing = _spacing(weights, bits, deviations)
+        targets = patterns.take(step * batch + np.arange(batch), axis=0, mode="wrap")
+        cues = np.where(rng.random(targets.shape, np.float32) < noise, -targets, targets)
+        cues = cues.astype(np.float32)
+        errors = (targets - np.tanh(cues @ weights / 2)) / np.float32(batch)
+        velocity = MOMENTUM * velocity + symmetric(cues.T @ errors)
+        limit = top_level(bits) * spacing
+        moved = (weights + RATE * (1 - progress) * velocity).clip(-limit, limit)
+        weights = np.where(turns <= progress, np.rint(weights / spacing) * spacing, moved)
+    return np.rint(weights / spacing).astype(np.int16)
+
+
+def candidates(
+    rule: str, patterns: Units, bits: int, rng: np.random.Generator
+) -> Iterator[Weights]:
+    if rule == "denoising":
+        return (denoising(patterns, bits, noise, rng) for noise in DENOISING_NOISES)
+    weights = {"hebb": hebb, "storkey": storkey, "pseudo-inverse": pseudo_inverse}[rule](patterns)
+    return (rounded(weights, bits, deviations) for deviations in TOP_LEVELS)

@@ -1,0 +1,158 @@
+"""The flip-driven engine's weights and fields."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from myhdl import ConcatSignal, always, always_comb, block, concat, intbv, modbv
+from numpy.typing import NDArray
+
+from gatewood.models.hopfield.rules import signed_bits
+from gatewood.models.words import from_fields, to_ints
+from gatewood.rtl.hopfield.shared import block_rom, index_bits, wrapping
+from gatewood.rtl.stream import Logic, Wire, flag, unsigned
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A row of weights is added in `turns` clocks, to `lanes` fields in each."""
+
+    units: int
+    weight_bits: int
+    field_bits: int
+    turns: int = 1
+
+    @classmethod
+    def of(cls, weights: NDArray) -> Self:
+        weight_bits = signed_bits(weights)
+        field_bits = 1 + int(np.abs(weights).sum(axis=1).max()).bit_length()
+        return cls(len(weights), weight_bits, max(field_bits, weight_bits + 2))
+
+    @property
+    def lanes(self) -> int:
+        return -(-self.units // self.turns)
+
+    @property
+    def row_bits(self) -> int:
+        """What is read in one turn."""
+        return self.lanes * self.weight_bits
+
+    def table(self, weights: NDArray) -> tuple[int, ...]:
+        """Entry `turn * units + unit` holds that turn's part of that unit's row."""
+        padded = np.pad(weights, ((0, 0), (0, self.turns * self.lanes - self.units)))
+        parts = np.vstack(np.hsplit(padded, self.turns))
+        return tuple(to_ints(from_fields(parts, [self.weight_bits] * self.lanes)))
+
+
+class Row:
+    """On `start`, the row of `unit` is to be added to the fields, or if not `high` taken off."""
+
+    def __init__(self, units: int) -> None:
+        self.start, self.high, self.unit = flag(), flag(), unsigned(index_bits(units))
+
+
+class _Bus:
+    """What reaches every lane."""
+
+    def __init__(self, layout: Layout, clear: Wire, twice: Wire) -> None:
+        self.weights, self.clear, self.twice = unsigned(layout.row_bits), clear, twice
+        self.negate, self.carry, self.adding = flag(), flag(), flag()
+
+
+@block
+def _lane(clk: Wire, bus: _Bus, ring: Wire, lane: int, layout: Layout) -> Logic:
+    """Adds its weight to the lowest field of `ring` two clocks later, and moves that to the top."""
+    bits, width, ring_bits = layout.weight_bits, layout.field_bits, len(ring)
+    low, high = lane * bits, (lane + 1) * bits
+    operand = unsigned(bits + 1)
+    extended = ConcatSignal(*[operand(bits)] * (width - bits - 1), operand)
+
+    @always(clk.posedge)
+    def accumulate() -> None:
+        scaled = intbv(0)[bits + 1 :]
+        total = modbv(0)[width:]
+        turned = intbv(0)[ring_bits + width :]
+        if bus.twice:
+            scaled[:] = concat(bus.weights[high:low], False)
+        else:
+            scaled[:] = concat(bus.weights[high - 1], bus.weights[high:low])
+        if bus.negate:
+            operand.next = ~scaled
+        else:
+            operand.next = scaled
+        if bus.clear:
+            ring.next = 0
+        elif bus.adding:
+            total[:] = ring[width:] + extended + bus.carry
+            turned[:] = concat(total, ring)
+            ring.next = turned[ring_bits + width : width]
+
+    return accumulate
+
+
+@block
+def _addresses(clk: Wire, row: Row, address: Wire, units: int) -> Logic:
+    """Steps through the parts of a row, from the clock of its `start`."""
+    following = wrapping(len(address))
+
+    @always_comb
+    def choose() -> None:
+        if row.start:
+            address.next = row.unit
+        else:
+            address.next = following
+
+    @always(clk.posedge)
+    def follow() -> None:
+        following.next = address + units
+
+    return choose, follow
+
+
+@block
+def fields(
+    clk: Wire,
+    rst: Wire,
+    clear: Wire,
+    twice: Wire,
+    row: Row,
+    wanted: Wire,
+    layout: Layout,
+    table: tuple[int, ...],
+) -> Logic:
+    """Keeps the fields, negated, so that each sign bit is the value that its unit should have.
+
+    A row may start every `turns` clocks, and shows in `wanted` `turns` + 2 clocks later. It counts
+    double if `twice` is high after its start. `clear` must follow `rst` by a clock.
+    """
+    lanes, width, bus = layout.lanes, layout.field_bits, _Bus(layout, clear, twice)
+    turns_left, all_turns = unsigned(layout.turns), 2**layout.turns - 1
+    rings = tuple(unsigned(layout.turns * width) for _ in range(lanes))
+    places = (divmod(unit, lanes) for unit in reversed(range(layout.units)))
+    signs = ConcatSignal(*(rings[lane]((turn + 1) * width - 1) for turn, lane in places))
+    parts = [_lane(clk, bus, ring, lane, layout) for lane, ring in enumerate(rings)]
+    if layout.turns == 1:
+        parts.append(block_rom(clk, row.unit, bus.weights, table))
+    else:
+        address = unsigned(index_bits(len(table)))
+        parts.append(_addresses(clk, row, address, layout.units))
+        parts.append(block_rom(clk, address, bus.weights, table))
+
+    @always(clk.posedge)
+    def follow() -> None:
+        if rst:
+            turns_left.next = 0
+        elif row.start:
+            turns_left.next = all_turns
+        else:
+            turns_left.next = turns_left >> 1
+        if row.start:
+            bus.negate.next = row.high
+        bus.carry.next = bus.negate
+        bus.adding.next = turns_left[0]
+
+    @always_comb
+    def connect() -> None:
+        wanted.next = signs
+
+    return parts, follow, connect

@@ -1,0 +1,232 @@
+"""The parallel engine: an update unit for each neuron, its weights folded into an adder tree."""
+
+from dataclasses import dataclass
+from itertools import accumulate, count, pairwise
+from math import inf
+from typing import Any
+
+from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, enum, intbv
+
+from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
+from gatewood.rtl.core import Port
+from gatewood.rtl.hopfield.search import Search, beyond, next_unit, plan_search
+from gatewood.rtl.hopfield.shared import (
+    HopfieldCore,
+    Verdict,
+    judge,
+    offset_sum,
+    tie_free,
+    whole_answer,
+)
+from gatewood.rtl.netlist import Netlist
+from gatewood.rtl.pipeline import pipelined
+from gatewood.rtl.schedule import Pipeline, schedule
+from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+
+Phase = enum("IDLE", "RAISE", "FILL", "RECALL", "ANSWER")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelCore(HopfieldCore):
+    engine = "parallel"
+    sums: Pipeline
+    """From the state to each unit's sum, whose top bit is the value that the unit should have."""
+    ends: tuple[int, ...]
+    """The position just above each unit's sum."""
+    filling: Pipeline
+    """From two such sets of sums to the top bit of each unit's total."""
+    search: Pipeline | None
+    """A synchronous memory needs none."""
+
+    @block
+    def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
+        return parallel_engine(clk, rst, s_axis, m_axis, self)
+
+    def details(self) -> dict[str, Any]:
+        name = "clocks_per_flip" if self.search else "clocks_per_step"
+        return super().details() | {name: _round_clocks(self.sums, self.model)}
+
+
+def _round_clocks(sums: Pipeline, memory: Hopfield) -> int:
+    """From one change of the state to the next."""
+    return sums.latency + (1 if memory.synchronous else 2)
+
+
+def plan_parallel(memory: Hopfield, period: float, most_stages: float = inf) -> ParallelCore:
+    """Stages take `period` gate delays, or as many more as keeps them to `most_stages`."""
+    netlist = Netlist(memory.units)
+    # With bits b in place of signs, the field 2 (row . b) - sum(row) is odd, and never zero.
+    totals = [
+        offset_sum(netlist, zip(netlist.inputs, row, strict=True), -(sum(row) + 1) // 2)
+        for row in tie_free(memory.matrix()).tolist()
+    ]
+    outputs = [bit for total in totals for bit in total]
+    schedules = (schedule(netlist, outputs, longer) for longer in count(period))
+    sums = next(pipeline for pipeline in schedules if pipeline.latency <= most_stages)
+
+    ends = tuple(accumulate(map(len, totals)))
+    pairs = Netlist(2 * len(outputs))
+    lowered, raised = pairs.inputs[: len(outputs)], pairs.inputs[len(outputs) :]
+    carries = [pairs.add(lowered[a:b], raised[a:b])[-1] for a, b in pairwise((0, *ends))]
+    filling = schedule(pairs, carries, inf)
+
+    rounds = 1 + memory.max_steps * (1 if memory.synchronous else memory.units)
+    latency = sums.latency + filling.latency + 3 + rounds * _round_clocks(sums, memory)
+    return ParallelCore(
+        model=memory,
+        input=Port.for_word(memory.input_bits),
+        output=Port.for_word(memory.output_bits),
+        latency=latency,
+        interval=latency + 1,
+        sums=sums,
+        ends=ends,
+        filling=filling,
+        search=None if memory.synchronous else plan_search(memory.units, synchronous=False),
+    )
+
+
+@block
+def _update_units(clk: Wire, state: Wire, wanted: Wire, filled: Wire, core: ParallelCore) -> Logic:
+    """`wanted` answers `state` after `sums.latency` clocks, and `filled` a clock later.
+
+    The trees take no unknown input. But the field from the known units is the mean of two that
+    they can find, with the unknown ones all low and all high. `filled` is the sign of that mean,
+    over two successive states.
+    """
+    sums, earlier = unsigned(core.ends[-1]), unsigned(core.ends[-1])
+    tops = ConcatSignal(*(sums(end - 1) for end in reversed(core.ends)))
+
+    @always(clk.posedge)
+    def delay() -> None:
+        earlier.next = sums
+
+    @always_comb
+    def connect() -> None:
+        wanted.next = tops
+
+    return (
+        (delay, connect),
+        pipelined(clk, Constant(True), state, sums, core.sums),
+        pipelined(clk, Constant(True), ConcatSignal(sums, earlier), filled, core.filling),
+    )
+
+
+@block
+def _all_at_once(search: Search, verdict: Verdict, changed: Wire) -> Logic:
+    """A synchronous step. Combinational."""
+
+    @always_comb
+    def step() -> None:
+        changed.next = search.wanted
+        search.within_step.next = False
+        verdict.moving.next = search.state != search.wanted
+        verdict.repeats.next = search.begun and (search.state ^ search.wanted) == search.pending
+
+    return step
+
+
+@block
+def _one_by_one(
+    clk: Wire,
+    restart: Wire,
+    changing: Wire,
+    search: Search,
+    verdict: Verdict,
+    changed: Wire,
+    plan: Pipeline,
+) -> Logic:
+    """The next asynchronous flip, a clock after `wanted`."""
+    units = len(changed)
+    later = unsigned(units)
+
+    @always_comb
+    def flip() -> None:
+        state = intbv(0)[units:]
+        state[:] = search.state
+        state[search.unit] = search.high
+        changed.next = state
+
+    @always(clk.posedge)
+    def advance() -> None:
+        if restart:
+            search.ahead.next = 0
+        elif changing:
+            search.ahead.next = later
+
+    return flip, advance, beyond(search.unit, later), next_unit(clk, search, verdict, plan)
+
+
+@block
+def parallel_engine(
+    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: ParallelCore
+) -> Logic:
+    """Takes a cue in one beat. A synchronous step takes `sums.latency` + 1 clocks, a flip + 2.
+
+    It takes as long again to find that the recall is over, and one clock to answer. Filling in, if
+    any unit is unknown, takes `sums.latency` + 3.
+    """
+    units = core.model.units
+    search, verdict = Search(units), Verdict()
+    filled, changed, word = unsigned(units), unsigned(units), unsigned(len(s_axis.tdata))
+    highs, hidden = (
+        ConcatSignal(*(word(2 * unit + bit) for unit in reversed(range(units)))) for bit in (0, 1)
+    )
+    phase, status = Signal(Phase.IDLE), unsigned(STATUS_BITS)
+    idle, answering, changing, stepping = flag(), flag(), flag(), flag()
+    round_wait = _round_clocks(core.sums, core.model) - 1
+    fill_wait = core.sums.latency + core.filling.latency
+    timer = unsigned(fill_wait.bit_length())
+
+    @always_comb
+    def decide() -> None:
+        due = phase == Phase.RECALL and timer == 0
+        changing.next = due and (search.within_step or not verdict.stop)
+        stepping.next = due and not search.within_step
+        idle.next = phase == Phase.IDLE
+        s_axis.tready.next = phase == Phase.IDLE
+        answering.next = phase == Phase.ANSWER
+
+    @always_comb
+    def copy() -> None:
+        # MyHDL cannot take single bits of a port.
+        word.next = s_axis.tdata
+
+    @always(clk.posedge)
+    def sequence() -> None:
+        if rst or (answering and m_axis.tready):
+            phase.next = Phase.IDLE
+        elif idle:
+            search.state.next = highs & ~hidden
+            search.pending.next = hidden
+            search.begun.next = False
+            timer.next = round_wait
+            if s_axis.tvalid:
+                phase.next = Phase.RECALL if hidden == 0 else Phase.RAISE
+        elif phase == Phase.RAISE:
+            search.state.next = search.state | search.pending
+            timer.next = fill_wait
+            phase.next = Phase.FILL
+        elif timer != 0:
+            timer.next = timer - 1
+        elif phase == Phase.FILL:
+            search.state.next = search.state & (filled | ~search.pending)
+            timer.next = round_wait
+            phase.next = Phase.RECALL
+        elif changing:
+            search.state.next = changed
+            search.pending.next = search.state ^ changed
+            search.begun.next = True
+            timer.next = round_wait
+        elif phase == Phase.RECALL:
+            status.next = verdict.status
+            phase.next = Phase.ANSWER
+
+    return (
+        (decide, copy, sequence),
+        _update_units(clk, search.state, search.wanted, filled, core),
+        _one_by_one(clk, idle, changing, search, verdict, changed, core.search)
+        if core.search
+        else _all_at_once(search, verdict, changed),
+        judge(clk, idle, stepping, verdict, core.model.max_steps),
+        whole_answer(answering, search.state, status, m_axis),
+    )

@@ -1,0 +1,117 @@
+"""Finding the next unit to flip, without visiting the stable ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from myhdl import ConcatSignal, Constant, always_comb, block, concat, intbv, modbv
+
+from gatewood.rtl.arithmetic import select
+from gatewood.rtl.hopfield.shared import Verdict, index_bits
+from gatewood.rtl.netlist import ONE, ZERO, Bit, Netlist
+from gatewood.rtl.pipeline import pipelined
+from gatewood.rtl.schedule import Pipeline, schedule
+from gatewood.rtl.stream import Logic, Wire, flag, unsigned
+
+GATES_AFTER_THE_REGISTER = 3
+"""Few, since in that same clock the unit's number has to cross the chip to every block RAM."""
+
+
+class Search:
+    """The signals of `next_unit`. The vectors have a bit for each unit."""
+
+    def __init__(self, units: int) -> None:
+        self.state, self.wanted = unsigned(units), unsigned(units)
+        self.pending = unsigned(units)
+        """The units that were set all at once: by the filling in, or by a synchronous step."""
+        self.ahead = unsigned(units)
+        """The units that this step has yet to reach."""
+        self.begun = flag()
+        """The filling in is over."""
+        self.within_step = flag()
+        """If low, `unit` is the first unstable one, and starts a new step."""
+        self.unit, self.high = unsigned(index_bits(units)), flag()
+
+
+class _Pick(NamedTuple):
+    found: Bit
+    code: Sequence[Bit]
+
+
+def _either(netlist: Netlist, first: _Pick, second: _Pick) -> _Pick:
+    pairs = zip(second.code, first.code, strict=True)
+    code = [select(netlist, first.found, *pair) for pair in pairs]
+    return _Pick(netlist.gate(max, first.found, second.found), code)
+
+
+def _first(netlist: Netlist, picks: Sequence[_Pick]) -> _Pick:
+    if len(picks) == 1:
+        return picks[0]
+    half = 1 << index_bits(len(picks)) - 1
+    return _either(netlist, _first(netlist, picks[:half]), _first(netlist, picks[half:]))
+
+
+def plan_search(units: int, synchronous: bool) -> Pipeline:
+    netlist = Netlist(4 * units + 1)
+    *vectors, begun = netlist.inputs
+    state, wanted, pending, ahead = (vectors[i * units : (i + 1) * units] for i in range(4))
+    unstable = [netlist.lookup(0b0110, pair) for pair in zip(state, wanted, strict=True)]
+    one_by_one = ZERO if synchronous else begun
+
+    def first_of(requests: Sequence[Bit]) -> _Pick:
+        """The code is the unit's state, then its number."""
+        places = range(index_bits(units))
+        codes = ([state[unit], *(unit >> place & ONE for place in places)] for unit in range(units))
+        return _first(netlist, list(map(_Pick, requests, codes)))
+
+    due = [select(netlist, one_by_one, *pair) for pair in zip(pending, unstable, strict=True)]
+    later = first_of([netlist.gate(min, *pair) for pair in zip(due, ahead, strict=True)])
+    anywhere = first_of(unstable)
+    was_high, *unit = _either(netlist, later, anywhere).code
+    # A pending unit has its new value already. Any other is about to flip.
+    high = netlist.gate(
+        lambda was, within, flips: was if within and not flips else not was,
+        *(was_high, later.found, one_by_one),
+    )
+    changes = (netlist.lookup(0b0110, pair) for pair in zip(pending, unstable, strict=True))
+    differs = _first(netlist, [_Pick(change, []) for change in changes]).found
+    repeats = netlist.gate(lambda begun, differs: synchronous and begun > differs, begun, differs)
+
+    outputs = [later.found, anywhere.found, repeats, high, *unit]
+    depth = schedule(netlist, outputs, 1).latency
+    pipeline = schedule(netlist, outputs, max(depth - GATES_AFTER_THE_REGISTER, (depth + 1) // 2))
+    first, *rest = pipeline.stages
+    return replace(pipeline, stages=[first, *(replace(stage, registered=[]) for stage in rest)])
+
+
+@block
+def next_unit(clk: Wire, search: Search, verdict: Verdict, pipeline: Pipeline) -> Logic:
+    """Names the next unit and its new value, late in the clock after the vectors change."""
+    inputs = ConcatSignal(search.begun, search.ahead, search.pending, search.wanted, search.state)
+    found = unsigned(len(pipeline.outputs))
+    width = len(found)
+
+    @always_comb
+    def unpack() -> None:
+        search.within_step.next = found[0]
+        verdict.moving.next = found[1]
+        verdict.repeats.next = found[2]
+        search.high.next = found[3]
+        search.unit.next = found[width:4]
+
+    return unpack, pipelined(clk, Constant(True), inputs, found, pipeline)
+
+
+@block
+def beyond(unit: Wire, later: Wire) -> Logic:
+    """Marks the units after `unit`. Combinational."""
+    units = len(later)
+    everyone = Constant(intbv(2**units - 1)[units:])
+
+    @always_comb
+    def mark() -> None:
+        from_here = modbv(0)[units:]
+        from_here[:] = everyone << unit
+        later.next = concat(from_here[units - 1 :], False)
+
+    return mark

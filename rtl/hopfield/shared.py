@@ -1,0 +1,172 @@
+"""What the three engines have in common."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from myhdl import ConcatSignal, Signal, always, always_comb, block, intbv, modbv
+from numpy.typing import NDArray
+
+from gatewood.models.hopfield.answers import Status
+from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
+from gatewood.rtl.arithmetic import least_sum, weighted_sum
+from gatewood.rtl.core import Core
+from gatewood.rtl.netlist import ZERO, Bit, Netlist
+from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+
+CONVERGED, CYCLE, LIMIT = (status.value for status in Status)
+UNITS_IN_A_BYTE = 4
+SHALLOWEST_BLOCK_ROM = 256
+"""Yosys may build a shallower table from LUTs, by the thousand."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HopfieldCore(Core):
+    engine: ClassVar[str]
+    model: Hopfield
+
+    def details(self) -> dict[str, Any]:
+        return {"engine": self.engine}
+
+
+def wrapping(width: int) -> Wire:
+    return Signal(modbv(0)[width:])
+
+
+def index_bits(count: int) -> int:
+    return max(1, (count - 1).bit_length())
+
+
+def tie_free(weights: NDArray) -> NDArray:
+    """Weights under which a unit is to be high exactly when its field is above zero.
+
+    A field has the parity of its row's sum. Where that is even, a 1 on the diagonal lets the
+    unit's own state decide a tie, and is too small to decide anything else.
+    """
+    return weights + np.diag(1 - weights.sum(axis=1) % 2)
+
+
+def offset_sum(netlist: Netlist, terms: Iterable[tuple[Bit, int]], constant: int) -> list[Bit]:
+    """A weighted sum plus a power of two, so that its top bit says that it is not negative."""
+    terms = list(terms)
+    lowest = constant + least_sum(weight for _, weight in terms)
+    highest = lowest + sum(abs(weight) for _, weight in terms)
+    place = max(-lowest - 1, highest, 0).bit_length()
+    total = weighted_sum(netlist, terms, constant + (1 << place))
+    return total + [ZERO] * (place + 1 - len(total))
+
+
+@block
+def block_rom(clk: Wire, address: Wire, data: Wire, content: tuple[int, ...]) -> Logic:
+    """`data` answers `address` a clock later."""
+    width = max(len(address), index_bits(SHALLOWEST_BLOCK_ROM))
+    table = content + (0,) * (max(SHALLOWEST_BLOCK_ROM, len(content) + 1) - len(content))
+    table, entry = table[: 2**width], unsigned(width)
+
+    @always_comb
+    def widen() -> None:
+        entry.next = address
+
+    @always(clk.posedge)
+    def read() -> None:
+        data.next = table[int(entry)]
+
+    return widen, read
+
+
+class Cue:
+    """A cue's next unit. It passes on a clock at which `take` is high, which needs `offered`."""
+
+    def __init__(self) -> None:
+        self.listening, self.take, self.last = flag(), flag(), flag()
+        self.offered, self.high, self.hidden = flag(), flag(), flag()
+
+
+@block
+def cue_reader(clk: Wire, rst: Wire, s_axis: Stream, cue: Cue) -> Logic:
+    """While `listening`, offers each byte's units from the clock after it came, up to one a clock.
+
+    The rest of the byte is dropped after the unit that the engine marks as `last`.
+    """
+    pairs, left = unsigned(8), unsigned(UNITS_IN_A_BYTE)
+    ready = flag()
+
+    @always_comb
+    def offer() -> None:
+        s_axis.tready.next = ready
+        cue.offered.next = left[0]
+        cue.high.next = pairs[0] and not pairs[1]
+        cue.hidden.next = pairs[1]
+
+    @always_comb
+    def accept() -> None:
+        ready.next = cue.listening and (not left[0] or (cue.take and not left[1] and not cue.last))
+
+    @always(clk.posedge)
+    def advance() -> None:
+        if ready and s_axis.tvalid:
+            pairs.next = s_axis.tdata
+            left.next = 0b1111
+        elif cue.take:
+            pairs.next = pairs >> 2
+            left.next = left >> 1
+        if rst or (cue.take and cue.last):
+            left.next = 0
+
+    return offer, accept, advance
+
+
+class Verdict:
+    """Whether a recall ends in place of its next step, and with what `Status`."""
+
+    def __init__(self) -> None:
+        self.moving = flag()
+        """Some unit is unstable."""
+        self.repeats = flag()
+        """The unstable units are those that the last synchronous step flipped."""
+        self.spent = flag()
+        """No step is left."""
+        self.stop, self.status = flag(), unsigned(STATUS_BITS)
+
+
+@block
+def judge(clk: Wire, restart: Wire, stepping: Wire, verdict: Verdict, max_steps: int) -> Logic:
+    """`spent` counts `stepping` a clock later. `stop` and `status` are combinational."""
+    steps = wrapping(max_steps.bit_length())
+    all_but_one = max_steps - 1
+
+    @always(clk.posedge)
+    def count() -> None:
+        if restart:
+            steps.next = 0
+            verdict.spent.next = False
+        elif stepping:
+            steps.next = steps + 1
+            verdict.spent.next = steps == all_but_one
+
+    @always_comb
+    def decide() -> None:
+        verdict.stop.next = not verdict.moving or verdict.repeats or verdict.spent
+        if not verdict.moving:
+            verdict.status.next = CONVERGED
+        elif verdict.repeats:
+            verdict.status.next = CYCLE
+        else:
+            verdict.status.next = LIMIT
+
+    return count, decide
+
+
+@block
+def whole_answer(answering: Wire, state: Wire, status: Wire, m_axis: Stream) -> Logic:
+    """The output word as one beat. Combinational."""
+    gap = [False] * (-len(state) % 8)
+    word = ConcatSignal(intbv(0)[8 - STATUS_BITS :], status, *gap, state)
+
+    @always_comb
+    def offer() -> None:
+        m_axis.tvalid.next = answering
+        m_axis.tdata.next = word
+
+    return offer
