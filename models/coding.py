@@ -8,7 +8,7 @@ import pandas as pd
 from numba import njit
 from numpy.typing import NDArray
 
-from gatewood.models.data.columns import listed, match_columns, match_labels
+from gatewood.models.data.columns import as_numbers, listed, match_columns, match_labels
 from gatewood.models.data.table import Table
 from gatewood.models.encoder import Encoder
 from gatewood.models.errors import InputError
@@ -133,22 +133,11 @@ def encode_features(
             count = int(((found < 0) & column.notna()).sum())
         else:
             limits = field.least_code, 2**field.width - 1, field.missing_code
-            count = _quantise(_numbers(column), field.offset, field.scale, *limits, row)
+            values = np.array(as_numbers(column).to_numpy(float, na_value=np.nan))
+            count = _quantise(values, field.offset, field.scale, *limits, row)
         if count:
             strays[field.column] = count
     return codes, strays
-
-
-def _numbers(column: pd.Series) -> NDArray[np.float64]:
-    if not _is_numeric(column):
-        numbers = pd.to_numeric(column.astype(object), errors="coerce")
-        if len(bad := np.flatnonzero(numbers.isna() & column.notna())):
-            raise InputError(
-                f"column {column.name!r} held numbers in training, but row {bad[0] + 1:,} "
-                f"has {column.iloc[bad[0]]!r}"
-            )
-        column = numbers
-    return np.array(column.to_numpy(float, na_value=np.nan))
 
 
 @njit(cache=True, nogil=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.errors import InputError
 from gatewood.models.words import Words
 
 if TYPE_CHECKING:
@@ -67,6 +68,10 @@ class Model(ABC):
     def records(self, outputs: Words) -> list[dict[str, Any]]:
         """Each answer as plain data, with whatever else is known of it."""
         return [{"answer": answer} for answer in self.decode(outputs).tolist()]
+
+    def pictures(self, outputs: Words) -> NDArray:
+        """Each answer as a picture."""
+        raise InputError(f"the answers of this {self.kind} model are not pictures")
 
     def predict(self, rows: Any) -> NDArray:
         """The answer for each row of a table, DataFrame or array."""

@@ -69,6 +69,16 @@ def weighted_sum(
     return _last_addition(netlist, columns)
 
 
+def offset_sum(netlist: Netlist, terms: Iterable[tuple[Bit, int]], constant: int) -> list[Bit]:
+    """A weighted sum plus a power of two, so that its top bit says that it is not negative."""
+    terms = list(terms)
+    lowest = constant + least_sum(weight for _, weight in terms)
+    highest = lowest + sum(abs(weight) for _, weight in terms)
+    place = max(-lowest - 1, highest, 0).bit_length()
+    total = weighted_sum(netlist, terms, constant + (1 << place))
+    return total + [ZERO] * (place + 1 - len(total))
+
+
 def _first_crowded(columns: list[list[Bit]]) -> int:
     return next((place for place, bits in enumerate(columns) if len(bits) > 1), len(columns))
 

@@ -1,9 +1,11 @@
 """From MyHDL to a Verilog file.
 
-MyHDL numbers signals with counters that run for the life of a process, so each conversion gets a
-fresh process: the same design then always gives the same text.
+MyHDL numbers signals with counters that run for the life of a process, and lists them in the
+order of a set. So each conversion gets a fresh process with a fixed hash seed, and the same design
+always gives the same text.
 """
 
+import os
 import pickle
 import subprocess
 import sys
@@ -27,7 +29,8 @@ class Design(Protocol):
 def write_verilog(design: Design, name: str, folder: Path) -> Path:
     """Write the design as the module `name`, and return its file."""
     job = pickle.dumps((design, name, folder))
-    subprocess.run([sys.executable, "-P", "-m", __name__], input=job, check=True)
+    variables = os.environ | {"PYTHONHASHSEED": "0"}
+    subprocess.run([sys.executable, "-P", "-m", __name__], input=job, env=variables, check=True)
     return folder / f"{name}.v"
 
 

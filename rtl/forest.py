@@ -7,9 +7,17 @@ from myhdl import block
 from gatewood.models.errors import InputError
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf
-from gatewood.rtl.arithmetic import Number, argmax, at_least, least_sum, one_of, weighted_sum
+from gatewood.rtl.arithmetic import (
+    Number,
+    argmax,
+    at_least,
+    least_sum,
+    offset_sum,
+    one_of,
+    weighted_sum,
+)
 from gatewood.rtl.core import Core, CoreOptions, Port
-from gatewood.rtl.netlist import ZERO, Bit, Netlist
+from gatewood.rtl.netlist import Bit, Netlist
 from gatewood.rtl.pipeline import streamed
 from gatewood.rtl.schedule import Pipeline, schedule, stage_period
 from gatewood.rtl.stream import Logic, Stream, Wire
@@ -65,23 +73,14 @@ def _literal(netlist: Netlist, literal: Literal, field: Number) -> Bit:
             return field[literal.place]
 
 
-def _least(terms: Terms) -> int:
-    return least_sum(weight for _, weight in terms)
-
-
 def _contest(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
     """The winning class. All scores move together, until the lowest possible one is zero."""
     classes = list(zip(terms, biases, strict=True))
-    lowest = min(bias + _least(votes) for votes, bias in classes)
+    lowest = min(bias + least_sum(weight for _, weight in votes) for votes, bias in classes)
     return argmax(netlist, [weighted_sum(netlist, votes, bias - lowest) for votes, bias in classes])
 
 
 def _duel(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
-    """Whether class 1 beats class 0. Its lead is offset so that one bit of it tells."""
+    """Whether class 1 beats class 0, from one sum."""
     votes = terms[1] + [(bit, -weight) for bit, weight in terms[0]]
-    lead = biases[1] - biases[0] - 1
-    lowest = lead + _least(votes)
-    highest = lowest + sum(abs(weight) for _, weight in votes)
-    place = max(-lowest - 1, highest, 0).bit_length()
-    total = weighted_sum(netlist, votes, lead + (1 << place))
-    return [total[place] if place < len(total) else ZERO]
+    return offset_sum(netlist, votes, biases[1] - biases[0] - 1)[-1:]

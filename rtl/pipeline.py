@@ -46,10 +46,14 @@ class _Wiring:
 @block
 def _choose(low: Wire, high: Wire, v0: Wire, v1: Wire, v2: Wire, v3: Wire, chosen: Wire) -> Logic:
     """Bit by bit, the one of four vectors that `low` and `high` number. Combinational."""
+    width = len(chosen)
 
     @always_comb
     def choose() -> None:
-        chosen.next = (((v0 & ~low) | (v1 & low)) & ~high) | (((v2 & ~low) | (v3 & low)) & high)
+        # A variable makes this a procedural block, which Icarus runs three times as fast.
+        lower = intbv(0)[width:]
+        lower[:] = (v0 & ~low) | (v1 & low)
+        chosen.next = (lower & ~high) | (((v2 & ~low) | (v3 & low)) & high)
 
     return choose
 
@@ -163,9 +167,7 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
 
     @always_comb
     def handshake() -> None:
-        moving = m_axis.tready or not occupied[depth - 1]
-        advance.next = moving
-        s_axis.tready.next = moving
+        advance.next = m_axis.tready or not occupied[depth - 1]
         m_axis.tvalid.next = occupied[depth - 1]
 
     @always(clk.posedge)
@@ -177,4 +179,5 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
             for stage in range(1, depth):
                 occupied.next[stage] = occupied[stage - 1]
 
-    return handshake, follow, pipelined(clk, advance, s_axis.tdata, m_axis.tdata, pipeline)
+    datapath = pipelined(clk, advance, s_axis.tdata, m_axis.tdata, pipeline)
+    return handshake, follow, _connect(advance, s_axis.tready), datapath

@@ -4,9 +4,17 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gatewood.models.errors import InputError
+
 if TYPE_CHECKING:
     from gatewood.boards.board import Board
     from gatewood.rtl.core import CoreOptions
+
+
+def whole(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
 
 
 def positive(text: str) -> int:
@@ -26,6 +34,20 @@ def add_data(parser: ArgumentParser) -> None:
         type=Path,
         help="a table, an .npz, IDX files or a folder of pictures",
     )
+
+
+def add_folder(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", type=Path, required=True, help="the folder to write"
+    )
+
+
+def check_output_file(output: Path, data: Path) -> None:
+    """Refuse now what would fail, or destroy the data, after a long run."""
+    if output.is_dir():
+        raise InputError(f"{output} is a folder; name a file for the output")
+    if output.exists() and data.exists() and output.samefile(data):
+        raise InputError(f"{output} is the data itself; name another file for the output")
 
 
 def add_board(parser: ArgumentParser, *, required: bool = False) -> None:

@@ -13,6 +13,8 @@ TABLE = 4
 """A gate is a row of four inputs and then its truth table."""
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
+fast_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+"""For sums of floats, which vectorise only if they may be reordered."""
 
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 
@@ -79,8 +81,9 @@ def transpose(planes: Planes) -> Planes:
     tile = np.empty(64, np.uint64)
     for column in range(length):
         for band in range(result.shape[1]):
-            for i in range(64):
-                tile[i] = planes[64 * band + i, column] if 64 * band + i < height else 0
+            tile[:] = 0
+            for i in range(min(64, height - 64 * band)):
+                tile[i] = planes[64 * band + i, column]
             span, mask = 32, np.uint64(0xFFFFFFFF)
             while span:
                 shift = np.uint64(span)
