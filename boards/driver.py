@@ -128,7 +128,7 @@ class _SerialLine:
         except (OSError, ValueError, OverflowError) as error:
             remedy = {
                 errno.ENOENT: "there is no such port; plug the board in, or leave out --port",
-                errno.EACCES: "permission denied; join the port's group (often dialout), and log in",
+                errno.EACCES: "permission denied; join its group (often dialout) and log in again",
                 errno.EBUSY: "another program is using it; close that one",
                 errno.EAGAIN: "another program is using it; close that one",
             }.get(getattr(error, "errno", 0), f"check --port and --baud. The cause: {error}")

@@ -163,7 +163,7 @@ class Session:
         return len(request.batch.rows) * self._answer_bytes + TRAILER_BYTES
 
     def _take_reply(self) -> _Reply | None:
-        """Answers may look like a marker, so each marker is only a candidate until its CRCs hold."""
+        """Answers may look like a marker, so one counts only if its CRCs hold."""
         received = self._received
         while (
             0 <= (start := received.find(MARKER, self._searched)) <= len(received) - TRAILER_BYTES

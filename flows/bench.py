@@ -22,7 +22,7 @@ from platformdirs import user_cache_path
 
 from gatewood.cocotb_tests.job import JOB_FILE, PROGRESS_FILE, VERDICT_FILE
 from gatewood.flows.errors import ToolError
-from gatewood.flows.simulators import PREFIX, Simulator
+from gatewood.flows.simulators import Simulator
 from gatewood.flows.tools import run_program
 from gatewood.models.files import staged_folder
 
@@ -92,9 +92,8 @@ class Bench:
 
     def _build_icarus(self, sources: list[str], waves: bool) -> list[str]:
         (self.folder / "options.f").write_text(f"+timescale+{TIMESCALE}\n")
-        command = ["iverilog", "-g2005", "-f", "options.f", "-s", self.top, *sources]
-        if self.simulator.home:
-            command[1:1] = ["-B", f"{PREFIX}/lib/ivl"]
+        # As SystemVerilog, a block that reads only initialised registers would not run at time 0.
+        command = [*self.simulator.compiler, "-g2005", "-f", "options.f", "-s", self.top, *sources]
         if waves:
             dump = f'$dumpfile("{WAVE_FILE}"); $dumpvars(0, {self.top});'
             (self.folder / "dump.v").write_text(
@@ -111,7 +110,8 @@ class Bench:
         # With only the ports in the bench's sight, Verilator is free to optimise the rest.
         rules = [f'public_flat_rw -module "{self.top}" -var "{port}"\n' for port in PORTS]
         (folder / "ports.vlt").write_text("".join(["`verilator_config\n", *rules]))
-        command = ["verilator", "--cc", "--exe", "--vpi", "--Mdir", ".", "--prefix", "Vtop"]
+        command = [*self.simulator.compiler, "--cc", "--exe", "--vpi"]
+        command += ["--Mdir", ".", "--prefix", "Vtop"]
         command += ["--top-module", self.top, "--timescale", TIMESCALE, "--no-timing"]
         command += ["-Wno-fatal", "-Wno-lint", "-Wno-style", *["--trace"] * waves]
         command += ["-LDFLAGS", "-Wl,-rpath,cocotb_libs -Lcocotb_libs -lcocotbvpi_verilator"]
@@ -124,6 +124,8 @@ class Bench:
         reused = [Path(shutil.copy(file, folder)).name for file in kept.glob("*.o")]
         # The makefile refuses a folder with a space, which matters only to absolute paths.
         make = ["make", "-f", "Vtop.mk", f"-j{os.cpu_count() or 1}", "CURDIR=.", "OPT_FAST=-O1"]
+        # Each further C++ file would cost a second for its headers alone.
+        make += ["VM_PARALLEL_BUILDS=0"]
         self.simulator.run([*make, *(f"--old-file={name}" for name in reused)], folder)
         with staged_folder(kept) as stage:
             for file in folder.glob("verilated*.o"):

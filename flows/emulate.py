@@ -21,12 +21,12 @@ def emulate(
     options: CoreOptions,
     on_ready: Callable[[str], object],
     *,
-    simulator: str = "verilator",
+    simulator: str | None = None,
     baud: int = DEFAULT_BAUD,
 ) -> None:
     """Serve until interrupted. `on_ready` is given the port's name once the board listens."""
     top = plan_top(plan_core(model, options), options, baud)
-    tool = ensure_simulator(simulator)
+    tool = ensure_simulator(simulator or "verilator")
     job = EmulationJob(wiring=wiring_of(top), gap=plan_identity(top.core, top.clock_hz, baud).gap)
     with work_folder() as folder:
         bench = Bench(tool, [write_verilog(top, TOP_NAME, folder)], TOP_NAME, folder)

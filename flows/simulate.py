@@ -30,8 +30,8 @@ RANDOM_WORDS = 512
 STRESSED_WORDS = 128
 CORE_CLOCKS = 100_000
 """What the random words may cost at worst, and the stressed ones: a slow core gets fewer."""
-PIN_CLOCKS = 100_000
-"""What the rows may cost at the pins by default, and the other words together."""
+PIN_CLOCKS = {"icarus": 20_000, "verilator": 400_000}
+"""What the rows may cost at the pins by default. The other words get half as much."""
 FAULTS = 4
 
 
@@ -43,7 +43,7 @@ def simulate(
     model: Model,
     inputs: Words,
     *,
-    simulator: str = "icarus",
+    simulator: str | None = None,
     level: str = "core",
     options: CoreOptions | None = None,
     baud: int = DEFAULT_BAUD,
@@ -70,12 +70,14 @@ def simulate(
     options = options or CoreOptions()
     core = plan_core(model, options)
     top = None if level == "core" else plan_top(core, options, baud)
+    # At the pins a word takes a thousand clocks, which repays Verilator's build.
+    simulator = simulator or ("verilator" if top else "icarus")
     tool = ensure_simulator(simulator)
 
     rng = np.random.default_rng(seed)
     job: CoreJob | PinJob
     if top:
-        job = _pin_job(top, inputs, rows, faults, usb_latency, rng)
+        job = _pin_job(top, inputs, rows, PIN_CLOCKS[simulator], faults, usb_latency, rng)
         total = sum(map(len, job.groups)) + 2 * len(job.stressed) + 2 * faults
     else:
         job = _core_job(core, inputs[:rows], rng)
@@ -159,6 +161,7 @@ def _pin_job(
     top: Top,
     inputs: Words,
     rows: int | None,
+    clocks: int,
     faults: int,
     usb_latency: float,
     rng: np.random.Generator,
@@ -166,7 +169,7 @@ def _pin_job(
     model = top.core.model
     identity = plan_identity(top.core, top.clock_hz, top.baud)
     line_bytes = identity.stride / 8 + (0 if takes_batches(identity) else identity.gap)
-    affordable = max(2, int(PIN_CLOCKS / (line_bytes * BYTE_BITS * top.clock_hz / top.baud)))
+    affordable = max(2, int(clocks / (line_bytes * BYTE_BITS * top.clock_hz / top.baud)))
     others = {
         **model.corner_cases(rng),
         "random words": words.random_words(RANDOM_WORDS, model.input_bits, rng),

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -30,15 +31,31 @@ class _Package:
     title: str
     program: str
     """The program's name, which is also its conda-forge package's."""
-    oldest: tuple[int, int]
-    fetched: str
+    oldest: str
     companions: tuple[str, ...]
+    """What else one on PATH needs there."""
+    fetched_versions: str
+    fetched_command: tuple[str, ...]
 
 
 PACKAGES = {
-    "icarus": _Package("Icarus Verilog", "iverilog", (11, 0), ">=12,<14", ("vvp",)),
+    "icarus": _Package(
+        "Icarus Verilog",
+        "iverilog",
+        "11",
+        ("vvp",),
+        ">=12,<14",
+        ("iverilog", "-B", f"{PREFIX}/lib/ivl"),
+    ),
     # cocotb 2 needs 5.036.
-    "verilator": _Package("Verilator", "verilator", (5, 36), ">=5.036,<6", ("make", "c++")),
+    "verilator": _Package(
+        "Verilator",
+        "verilator",
+        "5.036",
+        ("make", "c++"),
+        ">=5.036,<6",
+        (f"{PREFIX}/bin/verilator_bin",),
+    ),
 }
 
 
@@ -47,6 +64,12 @@ class Simulator:
     name: str
     home: Path | None
     """Where it was fetched to, or None for the one on PATH."""
+
+    @property
+    def compiler(self) -> list[str]:
+        """The start of a command. Left alone, a fetched one would seek its parts by full path."""
+        package = PACKAGES[self.name]
+        return list(package.fetched_command) if self.home else [package.program]
 
     def enter(self, folder: Path) -> dict[str, str]:
         """Make a work folder fit to run the simulator in, and return the variables it needs."""
@@ -70,7 +93,7 @@ class Simulator:
     def version(self) -> str:
         """The first line of what it says its version is."""
         with work_folder() as folder:
-            return self.run([PACKAGES[self.name].program, "-V"], folder).partition("\n")[0]
+            return self.run([*self.compiler, "-V"], folder).partition("\n")[0]
 
 
 def find_simulator(name: str) -> Simulator | None:
@@ -80,10 +103,10 @@ def find_simulator(name: str) -> Simulator | None:
     package, installed = PACKAGES[name], Simulator(name, None)
     if all(map(shutil.which, [package.program, *package.companions])):
         try:
-            number = re.search(r"(\d+)\.(\d+)", installed.version())
+            number = re.search(r"\d+\.\d+", installed.version())
         except ToolError:
             number = None
-        if number and tuple(map(int, number.groups())) >= package.oldest:
+        if number and float(number[0]) >= float(package.oldest):
             return installed
     return Simulator(name, _home(name)) if _home(name).is_dir() else None
 
@@ -107,10 +130,11 @@ def _home(name: str) -> Path:
 
 def _fetch(package: _Package, home: Path) -> None:
     """Install beside `home` and then rename, so that `home` is whole if it exists at all."""
-    stage = home.with_suffix(".partial")
-    shutil.rmtree(stage, ignore_errors=True)
-    stage.mkdir()
-    spec = f"{package.program} {package.fetched}"
+    partial = home.with_suffix(".partial")
+    # The download of a process that was killed outright may still be writing to its own folder.
+    stage = partial / uuid4().hex
+    stage.mkdir(parents=True)
+    spec = f"{package.program} {package.fetched_versions}"
     try:
         with subprocess.Popen(
             [sys.executable, "-P", "-m", "gatewood.flows.fetch", spec, PREFIX],
@@ -126,14 +150,13 @@ def _fetch(package: _Package, home: Path) -> None:
             finally:
                 process.kill()
         if process.returncode:
-            major, minor = package.oldest
             raise ToolError(
                 f"could not fetch {package.title} from conda-forge; check the network and the free "
-                f"disk space, or put {package.program} {major}.{minor:03} or later on PATH"
+                f"disk space, or put {package.program} {package.oldest} or later on PATH"
             )
         (stage / PREFIX).rename(home)
     finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def lint(source: Path) -> str:
@@ -141,6 +164,6 @@ def lint(source: Path) -> str:
     verilator = ensure_simulator("verilator")
     with work_folder() as folder:
         shutil.copy(source, folder)
-        command = ["verilator", "--lint-only", "--quiet", "-Wall", source.name]
+        command = [*verilator.compiler, "--lint-only", "--quiet", "-Wall", source.name]
         result = run_program(command, folder, variables=verilator.enter(folder))
     return result.stdout if result.returncode else ""

@@ -10,7 +10,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_core_options(parser, board_required=True)
     parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
-    add_simulator(parser, "verilator")
+    add_simulator(parser)
 
 
 def run(args: Namespace) -> None:

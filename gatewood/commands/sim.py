@@ -12,19 +12,18 @@ from gatewood.commands._arguments import (
 )
 
 
-def add_simulator(parser: ArgumentParser, default: str) -> None:
+def add_simulator(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sim",
         choices=["icarus", "verilator"],
-        default=default,
-        help=f"the simulator, which is fetched if need be (default: {default})",
+        help="fetched if need be (default: icarus for a core, verilator for a whole chip)",
     )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_data(parser)
-    add_simulator(parser, "icarus")
+    add_simulator(parser)
     parser.add_argument(
         "--level",
         choices=["core", "board", "netlist", "bitstream"],
@@ -43,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--rows",
         metavar="N",
         type=positive,
-        help="send the first N rows (default: all to the core, about 100,000 clocks' to the pins)",
+        help="send the first N rows (default: all to a core, and as many as are quick to a chip)",
     )
     parser.add_argument("--waves", metavar="FILE", type=Path, help="write a VCD waveform")
 

@@ -1,4 +1,4 @@
-"""How much time the host must leave the core. The line has no flow control, and the link no queue."""
+"""The time that the host must leave the core, as the link has no flow control and no queue."""
 
 from math import ceil
 

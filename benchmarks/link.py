@@ -1,0 +1,61 @@
+"""The link's size and throughput: `python benchmarks/link.py MODEL DATA [--board NAME]`."""
+
+import json
+from argparse import ArgumentParser
+
+from gatewood.boards.board import load_board
+from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD
+from gatewood.flows.simulate import simulate
+from gatewood.flows.size import count_luts
+from gatewood.flows.tools import run_tool, run_yosys, work_folder
+from gatewood.models.data.read import read_table
+from gatewood.models.modelfile import load_model
+from gatewood.rtl.convert import write_verilog
+from gatewood.rtl.core import CoreOptions, plan_core
+from gatewood.rtl.link.alone import LinkAlone
+from gatewood.rtl.link.pace import beat_bits
+
+FTDI_LATENCY = 0.016
+
+
+def ice40_cells(link: LinkAlone) -> int:
+    """Logic cells after packing, in which a lone flip-flop takes one too."""
+    with work_folder() as folder:
+        source = write_verilog(link, "link", folder)
+        run_yosys([f"read_verilog {source.name}", "synth_ice40 -top link -json link.json"], folder)
+        arguments = "--hx8k --package ct256 --json link.json --pack-only --report report.json"
+        run_tool("nextpnr-ice40", arguments.split(), folder)
+        return json.loads((folder / "report.json").read_text())["utilization"]["ICESTORM_LC"][
+            "used"
+        ]
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("data")
+    parser.add_argument("--board", default="icebreaker")
+    parser.add_argument("--rows", type=int, default=4000)
+    args = parser.parse_args()
+    model, board = load_model(args.model), load_board(args.board)
+    options = CoreOptions(board=board)
+    core = plan_core(model, options)
+    link = LinkAlone(core, board.clock_hz, DEFAULT_BAUD)
+    print(f"{model.input_bits} bits in, {model.output_bits} bits out")
+    print(f"LUT4: {count_luts(link)}")
+    print(f"iCE40 cells: {ice40_cells(link)}, of which {beat_bits(core)} hold the sample")
+
+    inputs = model.encode(read_table(args.data))[: args.rows]
+    settings = {"level": "board", "options": options, "rows": len(inputs), "faults": 0}
+    for latency in (0, FTDI_LATENCY):
+        clocks = simulate(model, inputs, usb_latency=latency, **settings)["clocks"]["rows"]
+        rows_a_second = len(inputs) * board.clock_hz / clocks
+        share = rows_a_second * model.input_bits / 8 / (DEFAULT_BAUD / BYTE_BITS)
+        print(
+            f"replies held up to {latency * 1000:g} ms: {len(inputs)} rows in {clocks} clocks, "
+            f"{rows_a_second:.0f} rows a second, payload {share:.1%} of baud/10"
+        )
+
+
+if __name__ == "__main__":
+    main()
