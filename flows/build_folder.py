@@ -55,7 +55,7 @@ def write_build(
     text = json.dumps(report, indent=2) + "\n"
     kept = [family.bitstream_file, family.constraints_file, f"{TOP_NAME}.v", NETLIST]
     with staged_folder(folder) as stage:
-        for name in [*kept, "yosys.log", "next.log"]:
+        for name in [*kept, "synthesis.ys", "yosys.log", "next.log"]:
             shutil.copyfile(project.folder / name, stage / name)
         save_model(top.core.model, stage / MODEL)
         (stage / REPORT).write_text(text)

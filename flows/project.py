@@ -24,7 +24,7 @@ NETLIST = f"{NAME}.json"
 
 
 class Family(NamedTuple):
-    synthesis: str
+    synthesis: list[str]
     constraints: Callable[[Board], str]
     constraints_file: str
     routed_file: str
@@ -34,16 +34,31 @@ class Family(NamedTuple):
 
 
 FAMILIES = {
-    "ice40": Family("synth_ice40", pcf, "pins.pcf", f"{NAME}.asc", "icepack", [], f"{NAME}.bin"),
+    "ice40": Family(
+        synthesis=[
+            f"synth_ice40 -top {TOP_NAME} -run :map_ram",
+            # Yosys 0.71 reorders a block RAM's contents with XOR, so that in a word which is only
+            # partly used the unknown bits wipe out known ones. They are made 0 before that.
+            "memory_libmap -lib +/ice40/brams.txt",
+            "setundef -zero -params t:$__ICE40_RAM4K_",
+            f"synth_ice40 -run map_ram: -json {NETLIST}",
+        ],
+        constraints=pcf,
+        constraints_file="pins.pcf",
+        routed_file=f"{NAME}.asc",
+        packer="icepack",
+        packer_options=[],
+        bitstream_file=f"{NAME}.bin",
+    ),
     "ecp5": Family(
         # Wide LUTs cost area, and Yosys has no model with which to simulate a multiplier.
-        "synth_ecp5 -nowidelut -nodsp",
-        lpf,
-        "pins.lpf",
-        f"{NAME}.config",
-        "ecppack",
-        ["--compress"],
-        f"{NAME}.bit",
+        synthesis=[f"synth_ecp5 -nowidelut -nodsp -top {TOP_NAME} -json {NETLIST}"],
+        constraints=lpf,
+        constraints_file="pins.lpf",
+        routed_file=f"{NAME}.config",
+        packer="ecppack",
+        packer_options=["--compress"],
+        bitstream_file=f"{NAME}.bit",
     ),
 }
 
@@ -101,10 +116,7 @@ class Project:
         """Write the Verilog and the netlist, and return the resources that the netlist needs."""
         version("yosys", native=self.native)
         source = write_verilog(replace(self.top, primitives=True), TOP_NAME, self.folder)
-        script = [
-            f"read_verilog {source.name}",
-            f"{self.family.synthesis} -top {TOP_NAME} -json {NETLIST}",
-        ]
+        script = [f"read_verilog {source.name}", *self.family.synthesis]
         (self.folder / "synthesis.ys").write_text("\n".join([*script, ""]))
         constraints = self.family.constraints(self.top.board)
         (self.folder / self.family.constraints_file).write_text(constraints)
@@ -162,7 +174,10 @@ class Project:
             "toplevel": TOP_NAME,
             "files": [
                 {"name": f"{TOP_NAME}.v", "file_type": "verilogSource"},
-                {"name": family.constraints_file, "file_type": family.constraints.__name__.upper()},
+                {
+                    "name": family.constraints_file,
+                    "file_type": family.constraints_file[-3:].upper(),
+                },
             ],
             "goal": family.bitstream_file,
             "graph": {

@@ -1,9 +1,10 @@
-"""The ECP5's block RAM model, against plain Verilog memories that Yosys has mapped onto it."""
+"""Block RAM after synthesis, against the plain Verilog memories that it was mapped from."""
 
 import random
 
 from gatewood.flows.gatelevel import netlist_verilog
 from gatewood.flows.primitives import primitive_models
+from gatewood.flows.project import FAMILIES, NETLIST
 from gatewood.flows.simulators import ensure_simulator
 from gatewood.flows.tools import run_yosys
 
@@ -70,7 +71,7 @@ def memories():
     ); generate {"".join(parts)} endgenerate endmodule"""
 
 
-def test_block_ram_model_behaves_as_the_memories_it_stands_for(tmp_path):
+def test_ecp5_block_ram_model_behaves_as_the_memories_it_stands_for(tmp_path):
     rng = random.Random(0)
     for width, bits in ADDRESS_BITS.items():
         words = (f"{rng.getrandbits(width):x}\n" for _ in range(2**bits))
@@ -93,3 +94,32 @@ def test_block_ram_model_behaves_as_the_memories_it_stands_for(tmp_path):
     models = primitive_models("ecp5")
     assert verdict(models) == "wrong 0"
     assert verdict(models.replace("aligned + aligned / 8", "aligned")) != "wrong 0"
+
+
+def test_ice40_rom_keeps_words_that_fill_a_block_only_in_part(tmp_path):
+    (tmp_path / "rom.v").write_text("""
+    module gatewood_top(input clk, input [7:0] address, output reg [22:0] word);
+        (* rom_style="block" *) reg [22:0] rom [0:255];
+        integer i;
+        initial for (i = 0; i < 256; i = i + 1) rom[i] = i * 1234567;
+        always @(posedge clk) word <= rom[address];
+    endmodule""")
+    run_yosys(["read_verilog rom.v", *FAMILIES["ice40"].synthesis], tmp_path)
+    mapped = netlist_verilog(tmp_path / NETLIST)
+    assert mapped.count("SB_RAM40_4K #(") == 2
+    (tmp_path / "bench.v").write_text(f"""{primitive_models("ice40")}{mapped}
+    module bench;
+        reg clk = 0;
+        integer i;
+        wire [22:0] word;
+        gatewood_top rom (.clk(clk), .address(i[7:0]), .word(word));
+        initial for (i = 0; i < 256; i = i + 1) begin
+            #1 clk = 1;
+            #1 clk = 0;
+            $display("%0d", word);
+        end
+    endmodule""")
+    icarus = ensure_simulator("icarus")
+    icarus.run(["iverilog", "-g2012", "-s", "bench", "bench.v"], tmp_path)
+    words = icarus.run(["vvp", "a.out"], tmp_path).split()
+    assert words == [str(index * 1234567 % 2**23) for index in range(256)]
