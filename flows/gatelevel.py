@@ -11,7 +11,7 @@ from gatewood.flows.constraints import pcf
 from gatewood.flows.errors import ToolError
 from gatewood.flows.primitives import primitive_models
 from gatewood.flows.project import NETLIST, Project
-from gatewood.flows.tools import complaint, require, run_program, run_tool, run_yosys, work_folder
+from gatewood.flows.tools import require, run_program, run_tool, run_yosys, work_folder
 from gatewood.models.errors import InputError
 from gatewood.rtl.top import TOP_NAME, Top
 
@@ -78,7 +78,9 @@ def bitstream_verilog(bitstream: Path, board: Board) -> str:
         options = ["-s", "-c", "-n", TOP_NAME, "-d", board.package, "-p", "pins.pcf"]
         result = run_program([reader, *options, "chip.asc"], work)
     if result.returncode:
-        raise ToolError(f"icebox_vlog failed: {complaint(result.stdout)}")
+        # Debian 12's stops at the PLL of an UP5K whose clock is not on the PLL's pad.
+        said = result.stdout.strip().rpartition("\n")[2]
+        raise ToolError(f"icebox_vlog cannot read this bitstream ({said}); use --level netlist")
     return _declare_ports_once(result.stdout)
 
 

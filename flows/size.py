@@ -17,6 +17,8 @@ def count_luts(core: Core) -> int:
         source = write_verilog(core, "core", folder)
         commands = [
             f"read_verilog {source.name}",
+            # ABC's proof of its own result changes no count.
+            "scratchpad -set abc9.verify 0",
             # The last stage only renames and checks, slowly.
             f"{SYNTHESIS} -top core -run :check",
             "tee -o size.json stat -json -top core",

@@ -1,10 +1,15 @@
 """Build a model's bitstream for a board."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
-from gatewood.commands._arguments import add_core_options, add_model, core_options_from, positive
+from gatewood.commands._arguments import (
+    add_core_options,
+    add_folder,
+    add_model,
+    core_options_from,
+    positive,
+)
 
 
 def add_build_arguments(parser: ArgumentParser) -> None:
@@ -28,9 +33,7 @@ def build_settings(args: Namespace) -> dict[str, Any]:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument(
-        "-o", "--output", metavar="DIR", type=Path, required=True, help="the folder to write"
-    )
+    add_folder(parser)
     add_core_options(parser, board_required=True)
     add_build_arguments(parser)
 
