@@ -59,7 +59,7 @@ class _Request:
 class _Reply(NamedTuple):
     identity: Identity
     rows: range
-    answers: bytes
+    answers: Words
     lost: list[_Batch]
     """What was sent before its request and is still unanswered."""
 
@@ -102,7 +102,7 @@ class Session:
             seen, done, answers, lost = self._next_reply()
             if seen != identity:
                 raise LinkError("the board was loaded with another design meanwhile; start again")
-            outputs[done.start : done.stop].flat = np.frombuffer(answers, np.uint8)
+            outputs[done.start : done.stop] = answers
             missing -= len(done)
             on_progress(len(done))
             for failed in reversed(lost):
@@ -174,7 +174,9 @@ class Session:
                 first = end - self._reply_bytes(request)
                 if first >= 0 and trailer.vouches_for(request.body, bytes(received[first:end])):
                     self._check_model(trailer.identity)
-                    answers = bytes(received[first:start])
+                    answers = np.array(received[first:start], np.uint8).reshape(
+                        -1, self._answer_bytes
+                    )
                     del received[:end]
                     self._searched = 0
                     *earlier, batch = [self._flight.popleft().batch for _ in range(position + 1)]

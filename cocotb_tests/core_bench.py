@@ -37,7 +37,6 @@ class CoreBench:
             for end, prefix in [(AxiStreamSource, "s_axis"), (AxiStreamSink, "m_axis")]
         )
         self.watcher = Watcher(dut, job)
-        self.word_clocks = job.latency + job.interval + job.input.beats + job.output.beats
 
     async def run(self) -> dict[str, int]:
         self.dut.rst.value = 1
@@ -72,10 +71,9 @@ class CoreBench:
         """Reset at moments from the first beats of a word to a core that is full and stalled."""
         job = self.job
         self.sink.pause = index % 2 == 0
-        self.send(np.resize(job.stressed.inputs, (job.latency + 4, job.stressed.inputs.shape[1])))
-        await self.clocks(
-            1 + round((self.word_clocks + 2) ** ((index + 1) / (RESETS - 1))) % 20_000
-        )
+        filling = job.latency // job.interval + 4
+        self.send(np.resize(job.stressed.inputs, (filling, job.stressed.inputs.shape[1])))
+        await self.clocks(round(self.longest_word() ** ((index + 1) / RESETS)))
         await self.reset()
         self.sink.pause = False
         await self.expect_silence()
@@ -87,7 +85,7 @@ class CoreBench:
         inputs = vectors.inputs[first : first + count]
         self.send(inputs)
         beats = self.job.output.beats + self.job.input.beats
-        patience = (len(inputs) + 1) * (self.word_clocks + slowdown * beats)
+        patience = (len(inputs) + 1) * (self.job.latency + self.job.interval + slowdown * beats)
         late, answers = await select(self.receive(len(inputs)), self.clocks(patience))
         if late:
             raise Violation(f"the core stopped answering, among the {vectors.name}")
@@ -111,9 +109,13 @@ class CoreBench:
         return words.from_ints(beats, port.bits).reshape(count, -1)
 
     async def expect_silence(self) -> None:
-        await self.clocks(self.word_clocks)
+        await self.clocks(self.longest_word())
         if not self.sink.empty():
             raise Violation("the core gave an answer for which it had no word")
+
+    def longest_word(self) -> int:
+        """Ample clocks for any word so far. The stated worst case can be a thousand times more."""
+        return 2 * (self.watcher.latency + self.job.input.beats + self.job.output.beats)
 
     def stall(self, source_idle: float, sink_idle: float) -> None:
         for end, idle in [(self.source, source_idle), (self.sink, sink_idle)]:

@@ -111,7 +111,7 @@ class PinBench:
             setattr(pins, "to_board" if side == "to the board" else "to_host", fault)
         await self.compare(vectors, first, count)
         for line in (pins.to_board, pins.to_host):
-            assert line is bytes or line.struck, "the fault fell outside the exchange"
+            assert not isinstance(line, Fault) or line.struck, "the fault fell outside the exchange"
         pins.to_board = pins.to_host = bytes
 
     async def hold_low(self, start: float, length: float) -> None:

@@ -51,10 +51,10 @@ class Watcher:
                 await First(RisingEdge(dut.s_axis_tvalid), RisingEdge(dut.m_axis_tvalid))
 
     def _known(self, signal: Any) -> int:
-        try:
-            return int(signal.value)
-        except ValueError:
-            raise Violation(f"{signal._name} is undefined: {signal.value}") from None
+        bits = str(signal.value)
+        if not bits.isdecimal():
+            raise Violation(f"{signal._name} is undefined: {bits}")
+        return int(bits, 2)
 
     def _beat_in(self, clock: int) -> None:
         if self._beats_in == 0:

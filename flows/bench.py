@@ -85,6 +85,8 @@ class Bench:
             "COCOTB_TOPLEVEL": self.top,
             "COCOTB_TEST_MODULES": module,
             "COCOTB_LOG_LEVEL": "WARNING",
+            # The benches report an undefined bit themselves, where a library would only crash.
+            "COCOTB_RESOLVE_X": "zeros",
             "COCOTB_REWRITE_ASSERTION_FILES": "",
             "COCOTB_TRUST_INERTIAL_WRITES": str(int(self.simulator.name == "verilator")),
             "PYTHONWARNINGS": "ignore::DeprecationWarning",

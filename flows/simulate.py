@@ -47,11 +47,11 @@ def simulate(
     level: str = "core",
     options: CoreOptions | None = None,
     baud: int = DEFAULT_BAUD,
-    build: Path | None = None,
+    build: str | Path | None = None,
     rows: int | None = None,
-    faults: int = FAULTS,
+    faults: int | None = None,
     seed: int = 0,
-    waves: Path | None = None,
+    waves: str | Path | None = None,
     sources: Sequence[Path] | None = None,
     usb_latency: float = 0.0,
 ) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def simulate(
         raise InputError(f"there is no level {level!r}; choose one of {', '.join(LEVELS)}")
     if build and level not in LEVELS[2:]:
         raise InputError("a build holds a netlist and a bitstream; choose one with --level")
-    if waves and waves.is_dir():
+    if waves and Path(waves).is_dir():
         raise InputError(f"{waves} is a folder; name a file for the waveform")
     options = options or CoreOptions()
     core = plan_core(model, options)
@@ -78,7 +78,7 @@ def simulate(
     job: CoreJob | PinJob
     if top:
         job = _pin_job(top, inputs, rows, PIN_CLOCKS[simulator], faults, usb_latency, rng)
-        total = sum(map(len, job.groups)) + 2 * len(job.stressed) + 2 * faults
+        total = sum(map(len, job.groups)) + 2 * len(job.stressed) + 2 * job.faults
     else:
         job = _core_job(core, inputs[:rows], rng)
         total = sum(map(len, job.groups)) + len(job.stressed)
@@ -89,7 +89,7 @@ def simulate(
         with progress_bar("Simulating", total, unit="word") as bar:
             verdict = bench.run(module, job, lambda count: bar.update(int(count)))
         if waves:
-            bench.save_waves(waves)
+            bench.save_waves(Path(waves))
 
     if isinstance(verdict, Violation | WrongAnswer):
         wrong = isinstance(verdict, WrongAnswer)
@@ -113,7 +113,7 @@ def wiring_of(top: Top, usb_latency: float = 0.0) -> Wiring:
 
 
 def _write_sources(
-    core: Core, top: Top | None, level: str, folder: Path, build: Path | None
+    core: Core, top: Top | None, level: str, folder: Path, build: str | Path | None
 ) -> list[Path]:
     if top is None:
         return [write_verilog(core, TOP, folder)]
@@ -122,7 +122,7 @@ def _write_sources(
     # edalize is slow to import, and the other levels do without it.
     from gatewood.flows.gatelevel import write_gate_level
 
-    return write_gate_level(top, level, folder, build)
+    return write_gate_level(top, level, folder, Path(build) if build else None)
 
 
 def _vectors(model: Model, groups: dict[str, Words]) -> list[Vectors]:
@@ -162,14 +162,18 @@ def _pin_job(
     inputs: Words,
     rows: int | None,
     clocks: int,
-    faults: int,
+    faults: int | None,
     usb_latency: float,
     rng: np.random.Generator,
 ) -> PinJob:
     model = top.core.model
     identity = plan_identity(top.core, top.clock_hz, top.baud)
     line_bytes = identity.stride / 8 + (0 if takes_batches(identity) else identity.gap)
-    affordable = max(2, int(clocks / (line_bytes * BYTE_BITS * top.clock_hz / top.baud)))
+    affordable_bytes = clocks * top.baud / top.clock_hz / BYTE_BITS
+    affordable = max(2, int(affordable_bytes / line_bytes))
+    if faults is None:
+        # Each costs a few of the core's worst cases, spent in waiting for a reply.
+        faults = min(FAULTS, int(4 * affordable_bytes / identity.gap))
     others = {
         **model.corner_cases(rng),
         "random words": words.random_words(RANDOM_WORDS, model.input_bits, rng),

@@ -121,3 +121,10 @@ def test_bad_choices_are_explained(command, arguments, message, capsys):
 def test_unknown_names_are_refused(choice):
     with pytest.raises(InputError, match="there is no"):
         simulate(FOREST, ROWS, **choice)
+
+
+def test_an_undefined_answer_is_named(tmp_path):
+    source = write_verilog(plan_core(Plain()), "gatewood_core", tmp_path)
+    source.write_text(re.sub(r"(assign m_axis_tdata =).*", r"\1 16'bx;", source.read_text()))
+    with pytest.raises(MismatchError, match="m_axis_tdata is undefined"):
+        simulate(Plain(), Plain().inputs(3), sources=[source])

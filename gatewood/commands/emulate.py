@@ -2,15 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gatewood.commands._arguments import add_core_options, add_model, core_options_from, positive
-from gatewood.commands.sim import add_simulator
+from gatewood.commands._arguments import add_core_options, add_model, core_options_from
+from gatewood.commands._simulation import add_simulation_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_core_options(parser, board_required=True)
-    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
-    add_simulator(parser)
+    add_simulation_options(parser)
 
 
 def run(args: Namespace) -> None:

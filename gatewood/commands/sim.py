@@ -10,20 +10,13 @@ from gatewood.commands._arguments import (
     core_options_from,
     positive,
 )
-
-
-def add_simulator(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--sim",
-        choices=["icarus", "verilator"],
-        help="fetched if need be (default: icarus for a core, verilator for a whole chip)",
-    )
+from gatewood.commands._simulation import add_simulation_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_data(parser)
-    add_simulator(parser)
+    add_simulation_options(parser)
     parser.add_argument(
         "--level",
         choices=["core", "board", "netlist", "bitstream"],
@@ -31,7 +24,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the core at its stream ports (the default), or the whole chip at its pins",
     )
     add_core_options(parser)
-    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
     parser.add_argument(
         "--build",
         metavar="DIR",
