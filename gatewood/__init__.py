@@ -5,9 +5,20 @@ from typing import Any
 
 # Each name loads on first use, which keeps `gatewood --help` quick.
 _MODULES = {
+    "ALNClassifier": "gatewood.aln",
+    "CoreOptions": "gatewood.rtl.core",
+    "Device": "gatewood.boards.driver",
     "GatewoodError": "gatewood.models.errors",
+    "HopfieldMemory": "gatewood.hopfield",
+    "build_bitstream": "gatewood.flows.bitstream",
+    "deploy": "gatewood.deployment",
+    "flash": "gatewood.flows.flash",
+    "load_board": "gatewood.boards.board",
     "load_model": "gatewood.models.modelfile",
+    "read_table": "gatewood.models.data.read",
     "save_model": "gatewood.models.modelfile",
+    "simulate": "gatewood.flows.simulate",
+    "write_rtl": "gatewood.rtl.export",
 }
 __all__ = sorted(_MODULES)
 

@@ -22,17 +22,17 @@ SAMPLED_ROWS = 20_000
 
 
 def choose_fields(features: pd.DataFrame) -> list[Field]:
-    """A field, at its full width, for each column that could tell one row from another."""
-    fields, identifiers = [], []
+    """A field, at its full width, for each column that varies."""
+    fields: list[Field] = []
     sample = features.iloc[:: -(-len(features) // SAMPLED_ROWS)]
     for name, column in sample.items():
-        if _is_identifier(features[name], column):
-            identifiers.append(name)
-        elif column.nunique(dropna=False) > 1 or features[name].nunique(dropna=False) > 1:
-            choose = _numeric_field if _is_numeric(column) else _category_field
-            fields.append(choose(str(name), column if column.nunique() > 1 else features[name]))
-    if identifiers:
-        log.info("Leaving out %s, which only names or counts the rows.", listed(identifiers))
+        if not _is_numeric(column):
+            if features[name].nunique(dropna=False) > 1:
+                fields.append(_category_field(str(name), features[name]))
+        elif column.nunique(dropna=False) > 1:
+            fields.append(_numeric_field(str(name), column, features[name].hasnans))
+        elif features[name].nunique(dropna=False) > 1:
+            fields.append(_numeric_field(str(name), features[name], features[name].hasnans))
     return fields
 
 
@@ -40,19 +40,20 @@ def _is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column)
 
 
-def _is_identifier(column: pd.Series, sample: pd.Series) -> bool:
-    """A row number would leak the target of a sorted file, and say nothing of new rows."""
-    if len(column) < 50 or not sample.is_unique:
+def is_identifier(column: pd.Series) -> bool:
+    """A row's number would leak the target of a sorted file, and say nothing of new rows."""
+    if len(column) < 50 or not column.iloc[:500].is_unique or not column.is_unique:
         return False
-    if not _is_numeric(column):
+    if not _is_numeric(column) or str(column.name).casefold() in ("id", "index", "unnamed_0"):
         return True
-    counts_rows = column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
-    return counts_rows or str(column.name).casefold() in ("id", "index")
+    # Rows that were held out, or had no target, leave a few gaps in a count.
+    steps = column.diff().iloc[1:]
+    return bool(column.iloc[0] < 10 and (steps >= 1).all() and (steps == 1).mean() > 0.7)
 
 
-def _numeric_field(name: str, column: pd.Series) -> NumericField:
+def _numeric_field(name: str, column: pd.Series, has_missing: bool) -> NumericField:
     values = column.to_numpy(float, na_value=np.nan)
-    reserved = int(np.isnan(values).any())
+    reserved = int(has_missing)
     values = np.sort(values[np.isfinite(values)]) if np.isfinite(values).any() else np.zeros(1)
     low, high = _range(values)
     levels = np.unique(values[(values >= low) & (values <= high)])
@@ -111,7 +112,7 @@ def encode_table(encoder: Encoder, table: Table) -> NDArray[np.uint16]:
     codes, strays = encode_features(encoder.fields, features)
     if strays:
         log.info(
-            "%s values in %s are outside what training saw. A number takes the nearest code, "
+            "%s values in %s have no code of their own. An outlying number takes the nearest, "
             "and a new category counts as missing.",
             f"{sum(strays.values()):,}",
             listed(list(strays), most=4),
@@ -172,6 +173,7 @@ def encode_labels(encoder: Encoder, table: Table, classes: Sequence[Any]) -> NDA
 
 
 def _matched(encoder: Encoder, table: Table) -> tuple[pd.DataFrame, pd.Series | None]:
-    return match_columns(
-        table, encoder.columns, encoder.named, encoder.target, encoder.target_position
-    )
+    names = encoder.columns
+    if encoder.named and table.named:
+        names = tuple(name for name in names if name not in encoder.identifiers)
+    return match_columns(table, names, encoder.named, encoder.target, encoder.target_position)

@@ -18,6 +18,8 @@ class Encoder:
     """In the order of the input word, from its lowest bit."""
     columns: tuple[str, ...]
     """Every feature of the training table, read or not, to match a table with no header."""
+    identifiers: tuple[str, ...] = ()
+    """The columns that only named the training rows, which a table with a header may lack."""
     named: bool = True
     target: str | None = None
     target_position: int | None = None
@@ -53,4 +55,5 @@ class Encoder:
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
         fields = tuple(map(field_from_json, content["fields"]))
-        return cls(**content | {"fields": fields, "columns": tuple(content["columns"])})
+        names = {key: tuple(content[key]) for key in ("columns", "identifiers")}
+        return cls(**content | names | {"fields": fields})

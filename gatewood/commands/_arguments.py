@@ -71,6 +71,14 @@ def add_core_options(parser: ArgumentParser, *, board_required: bool = False) ->
     )
 
 
+def add_simulator(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--sim",
+        choices=["icarus", "verilator"],
+        help="fetched if need be (default: icarus for a core, verilator for a whole chip)",
+    )
+
+
 def board_from(args: Namespace) -> "Board | None":
     from gatewood.boards.board import load_board
 

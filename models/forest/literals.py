@@ -39,6 +39,17 @@ class HasBit:
 Literal: TypeAlias = AtLeast | OneOf | HasBit
 
 
+def unread_bits(literal: Literal) -> int:
+    """How many of its field's lowest bits the literal ignores."""
+    match literal:
+        case AtLeast(threshold=threshold):
+            return (threshold & -threshold).bit_length() - 1
+        case HasBit(place=place):
+            return place
+        case OneOf():
+            return 0
+
+
 def literal_to_json(literal: Literal) -> list:
     match literal:
         case AtLeast():

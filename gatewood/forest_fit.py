@@ -1,0 +1,68 @@
+"""Training a forest to a size that synthesis confirms."""
+
+from gatewood.boards.board import Board
+from gatewood.flows.size import core_budget, count_luts
+from gatewood.models.errors import InputError
+from gatewood.models.examples import Examples
+from gatewood.models.forest.golden import Forest
+from gatewood.models.forest.training import Trainer
+from gatewood.models.progress import log
+from gatewood.rtl import forest as generator
+from gatewood.rtl.core import CoreOptions
+
+DEFAULT_LUTS = 1000
+LEAST_LUTS = 16
+MOST_LUTS = 100_000
+SYNTHESIS_EXCESS = 1.04
+"""How much larger than its plan a core is expected to be, until synthesis has shown it."""
+HANDSHAKE_LUTS = 2
+SURELY_WITHIN = 0.5
+"""A plan under this share of the budget needs no synthesis."""
+
+
+def fit_forest(
+    examples: Examples,
+    luts: int | None = None,
+    options: CoreOptions | None = None,
+    seed: int = 0,
+    *,
+    confirm: bool = True,
+) -> Forest:
+    """The best forest whose core, built with `options`, is within `luts` and fits their board."""
+    if luts is not None and not LEAST_LUTS <= luts <= MOST_LUTS:
+        raise InputError(f"a budget is from {LEAST_LUTS} to {MOST_LUTS:,} LUTs, not {luts:,}")
+    options = options or CoreOptions()
+    excess = SYNTHESIS_EXCESS
+
+    def sizer(forest: Forest) -> tuple[float, int]:
+        planned = generator.plan_core(forest, options).pipeline.luts
+        return excess * planned + HANDSHAKE_LUTS, _budget(luts, options.board, forest)
+
+    trainer = Trainer(examples, seed)
+    forest = trainer.fit(sizer)
+    size, budget = sizer(forest)
+    source = "by its plan"
+    while confirm and size > SURELY_WITHIN * budget:
+        log.info("Confirming the size by synthesis.")
+        counted = count_luts(generator.plan_core(forest, options))
+        if counted <= budget:
+            size, source = counted, "by synthesis"
+            break
+        if not forest.votes:
+            raise InputError("no forest fits the board beside its link; choose a larger board")
+        # Synthesis is a little different each time, so aim a little lower than it asks.
+        excess *= 1.005 * counted / size
+        forest = trainer.trim(sizer)
+        size, budget = sizer(forest)
+    log.info("The core takes %s of %s LUT4, %s.", f"{size:,.0f}", f"{budget:,}", source)
+    if trainer.limit < budget:
+        log.info("A larger forest did no better on validation rows.")
+    if not forest.votes:
+        log.warning("No tree was worth its LUTs, so the forest always gives the commonest class.")
+    return forest
+
+
+def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
+    if board is None:
+        return luts or DEFAULT_LUTS
+    return min(luts or MOST_LUTS, core_budget(board, forest.input_bits))

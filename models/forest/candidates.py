@@ -1,0 +1,84 @@
+"""The literals from which the trainer may choose, and what each costs in LUTs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewood.models.fields import CategoryField, Field
+from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf, unread_bits
+
+LITERALS_IN_ALL = 5600
+MOST_THRESHOLDS = 48
+MOST_SETS = 96
+
+
+def candidate_literals(fields: Sequence[Field], codes: NDArray, labels: NDArray) -> list[Literal]:
+    literals: list[Literal] = []
+    share = int(np.clip(LITERALS_IN_ALL // len(fields), 1, MOST_THRESHOLDS))
+    for index, (field, column) in enumerate(zip(fields, codes, strict=True)):
+        if isinstance(field, CategoryField):
+            literals += [HasBit(index, place) for place in range(field.width)]
+            literals += [OneOf(index, group) for group in _groups(column, labels, field.width)]
+        else:
+            thresholds = _thresholds(column, field.width, share)
+            if field.least_code and 1 not in thresholds:
+                thresholds.append(1)
+            literals += [AtLeast(index, threshold) for threshold in thresholds]
+    return literals
+
+
+def _thresholds(codes: NDArray, width: int, most: int) -> list[int]:
+    """Cut the codes at round numbers, which are cheap, always in the most crowded interval."""
+    counts = np.bincount(codes, minlength=2**width)
+    below, levels_below = ([0, *tally.cumsum().tolist()] for tally in (counts, counts > 0))
+    least_side = max(1, len(codes) // 5000)
+    intervals, thresholds = [(0, 2**width)], []
+
+    def crowding(interval: tuple[int, int]) -> float:
+        low, high = interval
+        return (below[high] - below[low]) * (high - low) ** 0.5
+
+    while intervals and len(thresholds) < most:
+        low, high = interval = max(intervals, key=crowding)
+        intervals.remove(interval)
+        middle = (low + high) // 2
+        lower, upper = below[middle] - below[low], below[high] - below[middle]
+        if lower and upper and least_side <= below[middle] <= len(codes) - least_side:
+            thresholds.append(middle)
+        intervals += [
+            (start, end)
+            for start, end in ((low, middle), (middle, high))
+            if levels_below[end] - levels_below[start] > 1
+        ]
+    return sorted(thresholds)
+
+
+def _groups(codes: NDArray, labels: NDArray, width: int) -> list[tuple[int, ...]]:
+    """Sets of categories: each alone, and those in which a class is most common."""
+    classes = int(labels.max()) + 1
+    pairs = codes.astype(int) * classes + labels
+    counts = np.bincount(pairs, minlength=classes << width).reshape(-1, classes)
+    seen = np.flatnonzero(counts.sum(axis=1))
+    counts = counts[seen]
+    # A prior of some rows keeps a rare category from looking extreme by chance.
+    rates = (counts + 20 * counts.sum(axis=0) / len(codes)) / (counts.sum(axis=1)[:, None] + 20)
+    groups = [(code,) for code in seen[: MOST_SETS // 3].tolist()]
+    cuts = np.linspace(1, len(seen) - 1, max(2, MOST_SETS // classes)).round().astype(int)
+    for rate in rates.T[1:] if classes == 2 else rates.T:
+        ranking = seen[np.argsort(-rate, kind="stable")].tolist()
+        groups += [tuple(sorted(ranking[:cut])) for cut in cuts]
+    return list(dict.fromkeys(groups))
+
+
+def literal_price(literal: Literal, width: int) -> float:
+    match literal:
+        case AtLeast():
+            bits_read = width - unread_bits(literal)
+            return -(-(bits_read - 1) // 3)
+        case OneOf(codes=codes) if width > 4:
+            return min(2 * len(codes), 2 ** (width - 3) - 1)
+        case OneOf():
+            return float(width > 1)
+        case HasBit():
+            return 0

@@ -1,0 +1,141 @@
+"""Cross-entropy on a set of weighted rows, kept up to date as trees change."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewood.models.forest.bitslice import fast_kernel
+
+Floats = NDArray[np.float32]
+ONE = np.float32(1)
+LEAST_RATIO = np.float32(1e-6)
+"""A total that seems to fall by more than this is lost in rounding."""
+
+
+class Softmax(NamedTuple):
+    """Each matrix has a row for each class and a column for each row of data."""
+
+    odds: Floats
+    """The exponential of each logit."""
+    totals: Floats
+    targets: Floats
+    """The share of each row's weight that each class should get."""
+    weights: Floats
+
+
+@fast_kernel
+def _log(value: np.float32) -> np.float32:
+    """Unlike the C library's logarithm, this one vectorises."""
+    bits = np.float32(value).view(np.int32)
+    exponent = np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23)
+    mantissa = np.int32(bits - (exponent << np.int32(23))).view(np.float32)
+    ratio = (mantissa - ONE) / (mantissa + ONE)
+    square = ratio * ratio
+    series = np.float32(2) + square * (np.float32(2 / 3) + square * np.float32(2 / 5))
+    return np.float32(np.int32(exponent)) * np.float32(0.6931472) + ratio * series
+
+
+@fast_kernel
+def firing_costs(softmax: Softmax, fired: NDArray, present: Floats, logits: Floats) -> Floats:
+    """For each row, the loss if a tree adds `logits` less the loss if it adds nothing.
+
+    So far the tree adds `present` where it has `fired`.
+    """
+    silent, firing = softmax.totals.copy(), softmax.totals.copy()
+    costs = np.zeros(fired.size, np.float32)
+    for candidate in range(len(logits)):
+        if logits[candidate] or present[candidate]:
+            odds, targets = softmax.odds[candidate], softmax.targets[candidate]
+            logit = logits[candidate]
+            down, up = np.exp(-present[candidate]), np.exp(logit)
+            for row in range(fired.size):
+                without = odds[row] * (down if fired[row] else ONE)
+                silent[row] += without - odds[row]
+                firing[row] += without * up - odds[row]
+                costs[row] -= logit * targets[row]
+    totals, weights = softmax.totals, softmax.weights
+    for row in range(fired.size):
+        least = LEAST_RATIO * totals[row]
+        costs[row] += weights[row] * _log(max(firing[row], least) / max(silent[row], least))
+    return costs
+
+
+@fast_kernel
+def move_if_cheaper(
+    softmax: Softmax, before: NDArray, after: NDArray, shifts: Floats, allowance: float
+) -> bool:
+    """Move the logits, if that raises the loss by less than `allowance`.
+
+    Class c moves by shifts[c, 0], and by shifts[c, 1] where `before` and shifts[c, 2] where `after`.
+    """
+    moving = [c for c in range(len(shifts)) if shifts[c, 0] or shifts[c, 1] or shifts[c, 2]]
+    moved, totals = np.empty((len(moving), before.size), np.float32), softmax.totals.copy()
+    rise = np.float32(0)
+    for index, candidate in enumerate(moving):
+        always, lost, gained = shifts[candidate, 0], shifts[candidate, 1], shifts[candidate, 2]
+        base, down, up = np.exp(always), np.exp(lost), np.exp(gained)
+        odds, targets, new = softmax.odds[candidate], softmax.targets[candidate], moved[index]
+        for row in range(before.size):
+            was, now = np.float32(before[row]), np.float32(after[row])
+            factor = base * (ONE + was * (down - ONE)) * (ONE + now * (up - ONE))
+            new[row] = odds[row] * factor
+            rise -= (always + lost * was + gained * now) * targets[row]
+        for row in range(before.size):
+            totals[row] += new[row] - odds[row]
+    old, weights = softmax.totals, softmax.weights
+    for row in range(before.size):
+        rise += weights[row] * _log(max(totals[row] / old[row], LEAST_RATIO))
+    if not rise < allowance:
+        return False
+    for index, candidate in enumerate(moving):
+        odds, new = softmax.odds[candidate], moved[index]
+        for row in range(before.size):
+            odds[row] = new[row]
+    for row in range(before.size):
+        old[row] = totals[row]
+    return True
+
+
+@fast_kernel
+def refresh(softmax: Softmax) -> None:
+    """Scale each row's odds to a fresh total of one, before rounding errors in it can grow."""
+    totals = softmax.totals
+    totals[:] = 0
+    for odds in softmax.odds:
+        for row in range(totals.size):
+            totals[row] += odds[row]
+    for odds in softmax.odds:
+        for row in range(totals.size):
+            odds[row] = max(odds[row] / totals[row], np.float32(1e-20))
+    totals[:] = 1
+
+
+@fast_kernel
+def class_moments(softmax: Softmax, fired: NDArray) -> Floats:
+    """[class, whether the tree fires] -> the sums of prediction, its square, and target."""
+    moments = np.empty((len(softmax.odds), 2, 3), np.float32)
+    inverse, weights = ONE / softmax.totals, softmax.weights
+    for candidate in range(len(moments)):
+        odds, targets = softmax.odds[candidate], softmax.targets[candidate]
+        p0 = q0 = y0 = p1 = q1 = y1 = np.float32(0)
+        for row in range(fired.size):
+            share, on = odds[row] * inverse[row], np.float32(fired[row])
+            predicted = share * weights[row]
+            p0, q0, y0 = p0 + predicted, q0 + predicted * share, y0 + targets[row]
+            p1, q1, y1 = p1 + on * predicted, q1 + on * predicted * share, y1 + on * targets[row]
+        side = moments[candidate]
+        side[0, 0], side[0, 1], side[0, 2] = p0 - p1, q0 - q1, y0 - y1
+        side[1, 0], side[1, 1], side[1, 2] = p1, q1, y1
+    return moments
+
+
+@fast_kernel
+def estimated_rise(moments: Floats, shift: float) -> float:
+    """The change in loss when one class's logit moves on rows with these moments.
+
+    Treating the rows as alike matches two derivatives and, unlike a parabola, big moves too.
+    """
+    predicted = max(moments[0], 1e-9)
+    share = min(max(moments[1] / predicted, 1e-6), 1.0)
+    return predicted / share * np.log1p(share * np.expm1(shift)) - shift * moments[2]

@@ -1,0 +1,120 @@
+"""A sample of rows on which all of a tree's moves are scored at once, by counting bits."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from gatewood.models.forest.bitslice import Planes, fast_kernel, kernel
+
+_PAIRS = np.uint64(0x5555555555555555)
+_NIBBLES = np.uint64(0x3333333333333333)
+_BYTES = np.uint64(0x0F0F0F0F0F0F0F0F)
+_1, _2, _4 = np.uint64(1), np.uint64(2), np.uint64(4)
+
+
+class Sample(NamedTuple):
+    """Rows drawn in proportion to the size of their cost, so each draw counts as +1 or -1."""
+
+    drawn: Planes
+    """The plane of the rows that were drawn at all."""
+    first_draw: NDArray[np.int32]
+    """Row r has the draws from first_draw[r] up to first_draw[r + 1]."""
+    literals: Planes
+    """Each draw's literals side by side, inverted if its cost is negative. The last is all 0."""
+    negative: NDArray[np.uint8]
+    unit: float
+    """The cost that one draw stands for."""
+
+
+@fast_kernel
+def _mass(costs: NDArray[np.float32]) -> float:
+    mass = np.float32(1e-9)
+    for row in range(costs.size):
+        mass += abs(costs[row])
+    return mass
+
+
+@kernel
+def draw(transposed: Planes, costs: NDArray[np.float32], draws: int) -> Sample:
+    """Draw at even steps through the summed costs, which varies less than independent draws."""
+    unit = _mass(costs) / draws
+    scale = np.float32(2**16 / unit)
+    first_draw = np.empty(costs.size + 1, np.int32)
+    position = np.random.randint(2**16)
+    for row in range(costs.size):
+        first_draw[row] = position >> 16
+        position += int(abs(costs[row]) * scale)
+    first_draw[-1] = total = position >> 16
+    drawn = np.zeros(costs.size // 64, np.uint64)
+    literals = np.zeros((total + 1, transposed.shape[1]), np.uint64)
+    negative = np.empty(total, np.uint8)
+    for word in range(drawn.size):
+        bits = np.uint64(0)
+        for bit in range(64):
+            row = 64 * word + bit
+            bits |= np.uint64(first_draw[row + 1] > first_draw[row]) << np.uint64(bit)
+        drawn[word] = bits
+        while bits:
+            row = 64 * word + np.int64(trailing_zeros(bits))
+            bits &= bits - _1
+            inversion = np.uint64(-np.int64(costs[row] < 0))
+            for index in range(first_draw[row], first_draw[row + 1]):
+                negative[index] = costs[row] < 0
+                for column in range(transposed.shape[1]):
+                    literals[index, column] = transposed[row, column] ^ inversion
+    return Sample(drawn, first_draw, literals, negative, unit)
+
+
+def lane_order(words: int) -> NDArray[np.int64]:
+    """Which bit of a row of literals each of `add_costs`' sums belongs to."""
+    return np.arange(64 * words).reshape(-1, 8).T.ravel()
+
+
+@kernel
+def add_costs(
+    sample: Sample, rows: Planes, sums: NDArray[np.int16], chosen: NDArray, lanes: Planes
+) -> int:
+    """Add to each literal's sum the cost of the sampled `rows` where it holds; give their total.
+
+    Bits are added many to a word, in fields that widen from two bits to four and then eight just
+    before they could overflow. `chosen` and `lanes` are scratch space.
+    """
+    count = negatives = 0
+    for word in range(rows.size):
+        bits = rows[word] & sample.drawn[word]
+        while bits:
+            row = 64 * word + np.int64(trailing_zeros(bits))
+            bits &= bits - _1
+            for index in range(sample.first_draw[row], sample.first_draw[row + 1]):
+                chosen[count] = index
+                negatives += np.int64(sample.negative[index])
+                count += 1
+    literals = sample.literals
+    chosen[count] = chosen[count + 1] = len(literals) - 1
+    counts = lanes.reshape(-1).view(np.uint8)
+    for block in range(0, count, 255):
+        for column in range(literals.shape[1]):
+            b0 = b1 = b2 = b3 = b4 = b5 = b6 = b7 = np.uint64(0)
+            for part in range(block, min(block + 255, count), 15):
+                n0 = n1 = n2 = n3 = np.uint64(0)
+                for i in range(part, min(part + 15, count), 3):
+                    at = np.uint64(i)
+                    x, y = literals[chosen[at], column], literals[chosen[at + _1], column]
+                    z = literals[chosen[at + _2], column]
+                    even = (x & _PAIRS) + (y & _PAIRS) + (z & _PAIRS)
+                    odd = (x >> _1 & _PAIRS) + (y >> _1 & _PAIRS) + (z >> _1 & _PAIRS)
+                    n0, n2 = n0 + (even & _NIBBLES), n2 + (even >> _2 & _NIBBLES)
+                    n1, n3 = n1 + (odd & _NIBBLES), n3 + (odd >> _2 & _NIBBLES)
+                b0, b4 = b0 + (n0 & _BYTES), b4 + (n0 >> _4 & _BYTES)
+                b1, b5 = b1 + (n1 & _BYTES), b5 + (n1 >> _4 & _BYTES)
+                b2, b6 = b2 + (n2 & _BYTES), b6 + (n2 >> _4 & _BYTES)
+                b3, b7 = b3 + (n3 & _BYTES), b7 + (n3 >> _4 & _BYTES)
+            lanes[0, column], lanes[1, column], lanes[2, column], lanes[3, column] = b0, b1, b2, b3
+            lanes[4, column], lanes[5, column], lanes[6, column], lanes[7, column] = b4, b5, b6, b7
+        # An inverted bit less one is the bit's negative.
+        offset = np.int16(negatives if block == 0 else 0)
+        for lane in range(sums.size):
+            sums[lane] += np.int16(counts[lane]) - offset
+    return count - 2 * negatives
