@@ -48,17 +48,13 @@ def pseudo_inverse(patterns: Units) -> NDArray[np.float64]:
     return projection.round(9)
 
 
-def _spacing(weights: NDArray, bits: int, deviations: float) -> float:
-    """The distance between two levels, if the highest lies at most `deviations` from zero."""
-    largest = float(np.abs(weights).max())
-    if largest == 0:
-        return 1.0
-    return min(largest, deviations * float(weights.std())) / top_level(bits)
-
-
 def rounded(weights: NDArray, bits: int, deviations: float = np.inf) -> Weights:
-    levels = np.rint(weights / _spacing(weights, bits, deviations))
-    return levels.clip(-top_level(bits), top_level(bits)).astype(np.int16)
+    """Scaled so that the top level is the largest weight, or at most `deviations` from zero."""
+    if not weights.any():
+        return weights.astype(np.int16)
+    top = top_level(bits)
+    reach = min(np.abs(weights).max(), deviations * weights.std())
+    return np.rint(weights * top / reach).clip(-top, top).astype(np.int16)
 
 
 def signed_bits(weights: NDArray) -> int:
@@ -85,7 +81,7 @@ def denoising(patterns: Units, bits: int, noise: float, rng: np.random.Generator
     for step in range(DENOISING_STEPS):
         progress = (step + 1) / DENOISING_STEPS
         if progress <= FREE_SHARE:
-            spacing = _spacing(weights, bits, deviations)
+            spacing = deviations * float(weights.std()) / top_level(bits) or spacing
         targets = patterns.take(step * batch + np.arange(batch), axis=0, mode="wrap")
         cues = np.where(rng.random(targets.shape, np.float32) < noise, -targets, targets)
         cues = cues.astype(np.float32)

@@ -78,8 +78,10 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
     after_load, after_last_load, after_flip = (1 << turns + wait for wait in (-1, 1, 2))
     after_fill = 1 << 1
     # What was chosen in the last clock. The search leaves no time to act on it at once.
-    unit, high, writing, stepping = unsigned(len(row.unit)), flag(), flag(), flag()
-    later, everyone = unsigned(units), Constant(intbv(2**units - 1)[units:])
+    unit, high = unsigned(len(row.unit)), flag()
+    taken, flipped, stepping = flag(), flag(), flag()
+    later = unsigned(units)
+    ahead_at_first = Constant(intbv(2**units - 1 if synchronous else 0)[units:])
 
     @always_comb
     def decide() -> None:
@@ -105,7 +107,8 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
     def sequence() -> None:
         unit.next = row.unit
         high.next = row.high
-        writing.next = flipping or cue.take
+        taken.next = cue.take
+        flipped.next = flipping
         stepping.next = flipping and not search.within_step
         clear.next = rst or answering
         if rst or (answering and m_axis.tready):
@@ -136,17 +139,22 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
     def update() -> None:
         if phase == Phase.FILL and timer[0]:
             search.state.next = search.state | (search.wanted & search.pending)
-            search.ahead.next = everyone
-        elif writing:
-            search.ahead.next = later
-            if synchronous and stepping:
-                search.state.next = search.wanted
-            else:
-                search.state.next[unit] = high
+        elif synchronous and stepping:
+            search.state.next = search.wanted
+        elif taken or flipped:
+            search.state.next[unit] = high
+
         if cue.take:
             search.pending.next = concat(cue.hidden, search.pending[units:1])
         elif synchronous and stepping:
             search.pending.next = search.state ^ search.wanted
+        elif flipped and not synchronous:
+            search.pending.next = search.pending & later
+
+        if taken:
+            search.ahead.next = ahead_at_first
+        elif flipped and (synchronous or search.begun):
+            search.ahead.next = later
 
     return (
         (decide, choose, sequence, update),

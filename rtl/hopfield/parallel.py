@@ -5,16 +5,16 @@ from itertools import accumulate, count, pairwise
 from math import inf
 from typing import Any
 
-from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, enum, intbv
+from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, enum, modbv
 
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
+from gatewood.rtl.arithmetic import offset_sum
 from gatewood.rtl.core import Port
 from gatewood.rtl.hopfield.search import Search, beyond, next_unit, plan_search
 from gatewood.rtl.hopfield.shared import (
     HopfieldCore,
     Verdict,
     judge,
-    offset_sum,
     tie_free,
     whole_answer,
 )
@@ -141,7 +141,7 @@ def _one_by_one(
 
     @always_comb
     def flip() -> None:
-        state = intbv(0)[units:]
+        state = modbv(0)[units:]
         state[:] = search.state
         state[search.unit] = search.high
         changed.next = state
@@ -165,7 +165,7 @@ def parallel_engine(
     It takes as long again to find that the recall is over, and one clock to answer. Filling in, if
     any unit is unknown, takes `sums.latency` + 3.
     """
-    units = core.model.units
+    units, synchronous = core.model.units, core.model.synchronous
     search, verdict = Search(units), Verdict()
     filled, changed, word = unsigned(units), unsigned(units), unsigned(len(s_axis.tdata))
     highs, hidden = (
@@ -210,11 +210,13 @@ def parallel_engine(
             timer.next = timer - 1
         elif phase == Phase.FILL:
             search.state.next = search.state & (filled | ~search.pending)
+            search.pending.next = 0
             timer.next = round_wait
             phase.next = Phase.RECALL
         elif changing:
             search.state.next = changed
-            search.pending.next = search.state ^ changed
+            if synchronous:
+                search.pending.next = search.state ^ changed
             search.begun.next = True
             timer.next = round_wait
         elif phase == Phase.RECALL:

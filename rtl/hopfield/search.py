@@ -8,12 +8,12 @@ from myhdl import ConcatSignal, Constant, always_comb, block, concat, intbv, mod
 
 from gatewood.rtl.arithmetic import select
 from gatewood.rtl.hopfield.shared import Verdict, index_bits
-from gatewood.rtl.netlist import ONE, ZERO, Bit, Netlist
+from gatewood.rtl.netlist import ONE, Bit, Netlist
 from gatewood.rtl.pipeline import pipelined
 from gatewood.rtl.schedule import Pipeline, schedule
 from gatewood.rtl.stream import Logic, Wire, flag, unsigned
 
-GATES_AFTER_THE_REGISTER = 3
+GATES_AFTER_THE_REGISTER = 4
 """Few, since in that same clock the unit's number has to cross the chip to every block RAM."""
 
 
@@ -23,7 +23,10 @@ class Search:
     def __init__(self, units: int) -> None:
         self.state, self.wanted = unsigned(units), unsigned(units)
         self.pending = unsigned(units)
-        """The units that were set all at once: by the filling in, or by a synchronous step."""
+        """The units that were set all at once: by the filling in, or by a synchronous step.
+
+        An asynchronous memory drops each as it is named, and has nothing `ahead` until then.
+        """
         self.ahead = unsigned(units)
         """The units that this step has yet to reach."""
         self.begun = flag()
@@ -56,7 +59,6 @@ def plan_search(units: int, synchronous: bool) -> Pipeline:
     *vectors, begun = netlist.inputs
     state, wanted, pending, ahead = (vectors[i * units : (i + 1) * units] for i in range(4))
     unstable = [netlist.lookup(0b0110, pair) for pair in zip(state, wanted, strict=True)]
-    one_by_one = ZERO if synchronous else begun
 
     def first_of(requests: Sequence[Bit]) -> _Pick:
         """The code is the unit's state, then its number."""
@@ -64,22 +66,26 @@ def plan_search(units: int, synchronous: bool) -> Pipeline:
         codes = ([state[unit], *(unit >> place & ONE for place in places)] for unit in range(units))
         return _first(netlist, list(map(_Pick, requests, codes)))
 
-    due = [select(netlist, one_by_one, *pair) for pair in zip(pending, unstable, strict=True)]
-    later = first_of([netlist.gate(min, *pair) for pair in zip(due, ahead, strict=True)])
-    anywhere = first_of(unstable)
+    if synchronous:
+        due = [netlist.gate(min, *pair) for pair in zip(pending, ahead, strict=True)]
+    else:
+        triples = zip(pending, unstable, ahead, strict=True)
+        due = [netlist.gate(lambda pend, move, ahead: pend or move & ahead, *t) for t in triples]
+    later, anywhere = first_of(due), first_of(unstable)
     was_high, *unit = _either(netlist, later, anywhere).code
     # A pending unit has its new value already. Any other is about to flip.
-    high = netlist.gate(
-        lambda was, within, flips: was if within and not flips else not was,
-        *(was_high, later.found, one_by_one),
+    is_pending = netlist.gate(
+        lambda found, begun: found and (synchronous or not begun), later.found, begun
     )
+    high = netlist.lookup(0b1001, [was_high, is_pending])
     changes = (netlist.lookup(0b0110, pair) for pair in zip(pending, unstable, strict=True))
     differs = _first(netlist, [_Pick(change, []) for change in changes]).found
     repeats = netlist.gate(lambda begun, differs: synchronous and begun > differs, begun, differs)
 
     outputs = [later.found, anywhere.found, repeats, high, *unit]
-    depth = schedule(netlist, outputs, 1).latency
-    pipeline = schedule(netlist, outputs, max(depth - GATES_AFTER_THE_REGISTER, (depth + 1) // 2))
+    number_depth, depth = (schedule(netlist, bits, 1).latency for bits in (unit, outputs))
+    period = max(number_depth - GATES_AFTER_THE_REGISTER, (depth + 1) // 2)
+    pipeline = schedule(netlist, outputs, period)
     first, *rest = pipeline.stages
     return replace(pipeline, stages=[first, *(replace(stage, registered=[]) for stage in rest)])
 

@@ -1,6 +1,5 @@
 """What the three engines have in common."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,9 +9,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.hopfield.answers import Status
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
-from gatewood.rtl.arithmetic import least_sum, weighted_sum
 from gatewood.rtl.core import Core
-from gatewood.rtl.netlist import ZERO, Bit, Netlist
 from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
 
 CONVERGED, CYCLE, LIMIT = (status.value for status in Status)
@@ -47,22 +44,11 @@ def tie_free(weights: NDArray) -> NDArray:
     return weights + np.diag(1 - weights.sum(axis=1) % 2)
 
 
-def offset_sum(netlist: Netlist, terms: Iterable[tuple[Bit, int]], constant: int) -> list[Bit]:
-    """A weighted sum plus a power of two, so that its top bit says that it is not negative."""
-    terms = list(terms)
-    lowest = constant + least_sum(weight for _, weight in terms)
-    highest = lowest + sum(abs(weight) for _, weight in terms)
-    place = max(-lowest - 1, highest, 0).bit_length()
-    total = weighted_sum(netlist, terms, constant + (1 << place))
-    return total + [ZERO] * (place + 1 - len(total))
-
-
 @block
 def block_rom(clk: Wire, address: Wire, data: Wire, content: tuple[int, ...]) -> Logic:
     """`data` answers `address` a clock later."""
-    width = max(len(address), index_bits(SHALLOWEST_BLOCK_ROM))
-    table = content + (0,) * (max(SHALLOWEST_BLOCK_ROM, len(content) + 1) - len(content))
-    table, entry = table[: 2**width], unsigned(width)
+    entry = unsigned(max(len(address), index_bits(SHALLOWEST_BLOCK_ROM)))
+    table = content + (0,) * (2 ** len(entry) - len(content))
 
     @always_comb
     def widen() -> None:
