@@ -121,7 +121,7 @@ def test_the_bench_sees_one_wrong_weight(tmp_path):
 
 @pytest.mark.parametrize(("engine", "form"), ENGINES)
 def test_the_verilog_is_clean(engine, form, tmp_path):
-    core = plan_core(random_memory(0, 13, form), CoreOptions(engine=engine))
+    core = plan_core(random_memory(0, 13, form, patterns=33), CoreOptions(engine=engine))
     assert lint(write_verilog(core, TOP, tmp_path)) == ""
 
 

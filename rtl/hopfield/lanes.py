@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.hopfield.rules import signed_bits
 from gatewood.models.words import from_fields, to_ints
-from gatewood.rtl.hopfield.shared import block_rom, index_bits, wrapping
+from gatewood.rtl.hopfield.shared import block_rom, index_bits, widened, wrapping
 from gatewood.rtl.stream import Logic, Wire, flag, unsigned
 
 
@@ -93,14 +93,11 @@ def _lane(clk: Wire, bus: _Bus, ring: Wire, lane: int, layout: Layout) -> Logic:
 @block
 def _addresses(clk: Wire, row: Row, address: Wire, units: int) -> Logic:
     """Steps through the parts of a row, from the clock of its `start`."""
-    following = wrapping(len(address))
+    first, following = widened(row.unit, len(address)), wrapping(len(address))
 
     @always_comb
     def choose() -> None:
-        if row.start:
-            address.next = row.unit
-        else:
-            address.next = following
+        address.next = first if row.start else following
 
     @always(clk.posedge)
     def follow() -> None:

@@ -17,6 +17,7 @@ from gatewood.rtl.hopfield.shared import (
     cue_reader,
     index_bits,
     judge,
+    widened,
     wrapping,
 )
 from gatewood.rtl.schedule import Pipeline
@@ -96,7 +97,7 @@ def _byte_writer(
     clk: Wire, rst: Wire, sender: _Sender, high: Wire, last: Wire, status: Wire, m_axis: Stream
 ) -> Logic:
     """Gathers units into beats. Nothing may be put while it is `full`."""
-    gathered, place = unsigned(8), wrapping(3)
+    gathered, place, status_byte = unsigned(8), wrapping(3), widened(status, 8)
 
     @always(clk.posedge)
     def gather() -> None:
@@ -109,7 +110,7 @@ def _byte_writer(
             place.next = place + 1
             sender.full.next = last or place == 7
         elif sender.put_status:
-            gathered.next = status
+            gathered.next = status_byte
             sender.full.next = True
 
     @always_comb

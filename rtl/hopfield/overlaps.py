@@ -103,7 +103,7 @@ def overlaps(clk: Wire, tally: Tally, memory: Hopfield, vote: Pipeline) -> Logic
     if memory.form == "dense":
         top, leads = wrapping(width), tuple(flag(True) for _ in range(count))
         parts += [_leads(clk, tally.clear, values[i], top, leads[i]) for i in range(count)]
-        leaders = ConcatSignal(False, *reversed(leads))
+        leaders = ConcatSignal(*reversed(leads)) if count > 1 else leads[0]
         parts.append(_top(clk, tally, agrees, leaders, top))
         values = leads
     inputs = ConcatSignal(*reversed(values), tally.column, tally.on_a_tie)

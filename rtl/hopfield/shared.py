@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from myhdl import ConcatSignal, Signal, always, always_comb, block, intbv, modbv
+from myhdl import ConcatSignal, Signal, always, always_comb, block, modbv
 from numpy.typing import NDArray
 
 from gatewood.models.hopfield.answers import Status
@@ -31,6 +31,11 @@ def wrapping(width: int) -> Wire:
     return Signal(modbv(0)[width:])
 
 
+def widened(value: Wire, width: int) -> Wire:
+    """`value` with leading zeros, if it is narrower than `width`."""
+    return ConcatSignal(*[False] * (width - len(value)), value) if len(value) < width else value
+
+
 def index_bits(count: int) -> int:
     return max(1, (count - 1).bit_length())
 
@@ -47,18 +52,17 @@ def tie_free(weights: NDArray) -> NDArray:
 @block
 def block_rom(clk: Wire, address: Wire, data: Wire, content: tuple[int, ...]) -> Logic:
     """`data` answers `address` a clock later."""
-    entry = unsigned(max(len(address), index_bits(SHALLOWEST_BLOCK_ROM)))
+    entry = widened(address, index_bits(SHALLOWEST_BLOCK_ROM))
     table = content + (0,) * (2 ** len(entry) - len(content))
 
-    @always_comb
-    def widen() -> None:
-        entry.next = address
-
+    # MyHDL sizes a long literal by its value. The two strings become comments in the Verilog.
     @always(clk.posedge)
     def read() -> None:
+        """verilator lint_off WIDTH"""
         data.next = table[int(entry)]
+        """verilator lint_on WIDTH"""
 
-    return widen, read
+    return read
 
 
 class Cue:
@@ -147,8 +151,7 @@ def judge(clk: Wire, restart: Wire, stepping: Wire, verdict: Verdict, max_steps:
 @block
 def whole_answer(answering: Wire, state: Wire, status: Wire, m_axis: Stream) -> Logic:
     """The output word as one beat. Combinational."""
-    gap = [False] * (-len(state) % 8)
-    word = ConcatSignal(intbv(0)[8 - STATUS_BITS :], status, *gap, state)
+    word = ConcatSignal(*[False] * (8 - STATUS_BITS), status, *[False] * (-len(state) % 8), state)
 
     @always_comb
     def offer() -> None:
