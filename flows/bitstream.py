@@ -88,22 +88,26 @@ def implement(project: Project, time_limit: float = TIME_LIMIT) -> dict[str, Any
 def _search_seeds(
     project: Project, used: Counter[str], time_limit: float, bar: Any
 ) -> tuple[int, Counter[str], float]:
-    """Seeds are tried in order and none is cut short, so the result is the same on any machine."""
+    """Seeds are tried in order, so the result is the same wherever none runs out of time."""
     board, asked = project.top.board, project.top.clock_hz / 1e6
     deadline = monotonic() + time_limit
     best, failure = 0.0, ""
     for seed in SEEDS:
         bar.set_description_str(f"Placing and routing, seed {seed}")
+        if (left := deadline - monotonic()) <= 0:
+            break
         try:
-            placement = project.place_and_route(seed, deadline - monotonic())
+            # A seed that is stuck must leave time for another.
+            placement = project.place_and_route(seed, min(left, time_limit / 2))
         except TimeoutExpired:
             failure = f"was not placed and routed in {time_limit:g} s; raise --time-limit, or "
-            break
+            log.info("Seed %d ran out of time.", seed)
+            continue
         used |= placement.used
         _check_fit(used, board)
         if placement.mhz is None:
             log.info("Seed %d failed: %s", seed, placement.complaint)
-            failure = f"was not placed and routed with any of {seed} seeds; "
+            failure = f"was not placed and routed with any seed up to {seed}; "
         elif placement.mhz >= asked:
             return seed, used, placement.mhz
         else:

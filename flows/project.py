@@ -169,6 +169,9 @@ class Project:
         nextpnr += ["--report", "timing.json"]
         if board.family == "ecp5":
             nextpnr += ["--speed", 8 if board.device.startswith("um5g") else board.speed]
+        else:
+            # The default router can loop for ever on a carry cell whose two inputs are one net.
+            nextpnr += ["--router", "router2"]
         return {
             "name": NAME,
             "toplevel": TOP_NAME,

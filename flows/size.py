@@ -10,6 +10,13 @@ from gatewood.rtl.registered import Registered
 
 SYNTHESIS = "synth_ecp5 -nowidelut -nodsp -nobram"
 
+LINK_CELLS = 250
+"""The link, the reset and the LEDs, but for one register for each bit of a sample."""
+CELLS_PER_LUT = 1.15
+"""A core's registers take some cells of their own, above all on iCE40."""
+LARGEST_BUDGET = 8000
+"""Past this it is the tools' time that limits, and not the chip."""
+
 
 def count_luts(core: Core) -> int:
     """LUT4 + 2 x CCU2C of the whole core after `SYNTHESIS`."""
@@ -44,4 +51,7 @@ def measure_clock(core: Core, seed: int = 1) -> float:
 
 def core_budget(board: Board, input_bits: int) -> int:
     """The largest `count_luts` of a core that places and routes beside the link in minutes."""
-    return max(0, min(int(0.55 * board.luts) - 400 - 2 * input_bits, 12_000))
+    # The placer still finds room in a small chip at a fullness that stalls it in a large one.
+    fullness = 0.92 if board.luts < 2000 else 0.8
+    cells = fullness * board.luts - LINK_CELLS - input_bits
+    return max(0, min(int(cells / CELLS_PER_LUT), LARGEST_BUDGET))

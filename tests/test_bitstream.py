@@ -101,12 +101,15 @@ def test_other_seeds_are_tried_until_one_meets_timing(tmp_path, monkeypatch):
     real, failures = Project.place_and_route, {1: None, 2: 11.5}
 
     def place_and_route(project, seed, timeout):
+        if seed == 3:
+            assert timeout <= 50
+            raise subprocess.TimeoutExpired("nextpnr", timeout)
         if seed in failures:
             return Placement(Counter(), failures[seed])
         return real(project, seed, timeout)
 
     monkeypatch.setattr(Project, "place_and_route", place_and_route)
-    assert build(tmp_path, "icebreaker")["seed"] == 3
+    assert build(tmp_path, "icebreaker", time_limit=100)["seed"] == 4
     first_seed = contents(forest_build("icebreaker"))["gatewood.bin"]
     assert contents(tmp_path)["gatewood.bin"] != first_seed
 
