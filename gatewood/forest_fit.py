@@ -38,8 +38,8 @@ def fit_forest(
         planned = generator.plan_core(forest, options).pipeline.luts
         return excess * planned + HANDSHAKE_LUTS, _budget(luts, options.board, forest)
 
-    trainer = Trainer(examples, seed)
-    forest = trainer.fit(sizer)
+    trainer = Trainer(examples, sizer, seed)
+    forest = trainer.fit()
     size, budget = sizer(forest)
     source = "by its plan"
     while confirm and size > SURELY_WITHIN * budget:
@@ -52,10 +52,10 @@ def fit_forest(
             raise InputError("no forest fits the board beside its link; choose a larger board")
         # Synthesis is a little different each time, so aim a little lower than it asks.
         excess *= 1.005 * counted / size
-        forest = trainer.trim(sizer)
+        forest = trainer.trim()
         size, budget = sizer(forest)
     log.info("The core takes %s of %s LUT4, %s.", f"{size:,.0f}", f"{budget:,}", source)
-    if trainer.limit < budget:
+    if trainer.useful_luts < budget:
         log.info("A larger forest did no better on validation rows.")
     if not forest.votes:
         log.warning("No tree was worth its LUTs, so the forest always gives the commonest class.")

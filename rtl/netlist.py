@@ -6,6 +6,7 @@ it gives, on a carry chain. `pipeline` places the registers and builds the plan 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 Bit: TypeAlias = int
@@ -42,12 +43,14 @@ _PROJECTIONS = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
 _TRUE = 0xFFFF
 
 
-def _compose(table: int, operands: Sequence[int]) -> int:
+@lru_cache(maxsize=1 << 14)
+def _compose(table: int, operands: tuple[int, ...]) -> int:
     """The truth table of a gate whose inputs have the truth tables `operands`."""
-    if not operands:
-        return _TRUE * (table & 1)
-    *rest, select = operands
-    return _compose(table, rest) & ~select | _compose(table >> (1 << len(rest)), rest) & select
+    entries = [_TRUE * (table >> row & 1) for row in range(1 << len(operands))]
+    for select in operands:
+        pairs = iter(entries)
+        entries = [low & ~select | next(pairs) & select for low in pairs]
+    return entries[0]
 
 
 class Netlist:
@@ -113,9 +116,9 @@ class Netlist:
                 if bit in known:
                     return known[bit]
                 gate = self._gate_behind[bit]
-                return _compose(gate.table, [table_of(source) for source in gate.inputs])
+                return _compose(gate.table, tuple(map(table_of, gate.inputs)))
 
-            return _compose(table, [table_of(bit) for bit in bits])
+            return _compose(table, tuple(map(table_of, bits)))
 
         whole = table_over(sorted(read))
         inputs = tuple(

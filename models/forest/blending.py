@@ -100,9 +100,11 @@ def _blend(
     spread: float,
 ) -> NDArray[np.uint16]:
     blends = np.empty((len(tops), len(sources)), np.uint16)
-    blend = np.empty(len(tops), np.uint16)
+    # Writing each blend straight to its column would miss the cache on every field.
+    block = np.empty((32, len(tops)), np.uint16)
     for index in range(len(sources)):
         own, theirs, draws = rows[sources[index]], rows[partners[index]], noise[index]
+        blend = block[index % 32]
         for field in range(len(tops)):
             a, b = np.float32(own[field]), np.float32(theirs[field])
             amount = np.float32(pull - spread) + np.float32(spread / 128) * np.float32(draws[field])
@@ -110,6 +112,8 @@ def _blend(
             # Nothing lies between two categories, or between a number and a missing value.
             apart = is_category[field] | (min(a, b) < leasts[field])
             blend[field] = (b if draws[field] < 256 * pull else a) if apart else between
-        for field in range(len(tops)):
-            blends[field, index] = blend[field]
+        if index % 32 == 31 or index == len(sources) - 1:
+            for field in range(len(tops)):
+                for done in range(index % 32 + 1):
+                    blends[field, index - index % 32 + done] = block[done, field]
     return blends

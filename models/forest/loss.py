@@ -67,7 +67,7 @@ def move_if_cheaper(
 ) -> bool:
     """Move the logits, if that raises the loss by less than `allowance`.
 
-    Class c moves by shifts[c, 0], and by shifts[c, 1] where `before` and shifts[c, 2] where `after`.
+    Class c moves by shifts[c, 0], plus shifts[c, 1] where `before` and shifts[c, 2] where `after`.
     """
     moving = [c for c in range(len(shifts)) if shifts[c, 0] or shifts[c, 1] or shifts[c, 2]]
     moved, totals = np.empty((len(moving), before.size), np.float32), softmax.totals.copy()

@@ -1,28 +1,23 @@
-"""The rows that training draws on, real and blended, and the working set of each sweep.
-
-Most rows are soon classed right with confidence, and say little more. So a sweep works on a sample
-that favours the doubtful rows, each weighted to stand for those left out. Its cost then does not
-grow with the data.
-"""
+"""The rows that training draws on: the real ones, and blends that are replaced as it goes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import Planes, fast_kernel, literal_planes, tally, transpose
+from gatewood.models.examples import Examples
+from gatewood.models.forest.bitslice import Planes, fast_kernel, literal_planes, tally
+from gatewood.models.forest.blending import Blender
 from gatewood.models.forest.literals import Literal
-from gatewood.models.forest.loss import Floats, Softmax
-from gatewood.models.forest.sampling import lane_order
-from gatewood.models.forest.search import Rows, Search
+from gatewood.models.forest.loss import Floats
+from gatewood.models.forest.search import Search
 
 SHARD_ROWS = 16384
-NEW_LITERALS = 320
-"""Besides those in use, a sweep is offered this many literals, cheap ones more often."""
-LEAST_DOUBT = 0.02
-SMOOTHING = 0.0
-DRAW_SHARE = 0.2
+BLENDS_PER_ROW = 16
+MOST_BLENDS = 4 * SHARD_ROWS
+MOST_BLENDED_ROWS = 4 * SHARD_ROWS
 
 
 @dataclass(frozen=True)
@@ -33,6 +28,10 @@ class Shard:
     @classmethod
     def of(cls, literals: Sequence[Literal], codes: NDArray, labels: NDArray) -> "Shard":
         return cls(literal_planes(literals, codes), labels)
+
+    @classmethod
+    def of_rows(cls, literals: Sequence[Literal], examples: Examples, rows: NDArray) -> "Shard":
+        return cls.of(literals, examples.codes.take(rows, axis=1), examples.labels[rows])
 
     def chances(self, search: Search, circuit: tuple[NDArray, NDArray]) -> Floats:
         """The forest's probability of each class on each row."""
@@ -58,53 +57,33 @@ def squared_errors(chances: Floats, labels: NDArray) -> Floats:
     return errors
 
 
-def working_set(
-    shards: Sequence[Shard], search: Search, size: int, rng: np.random.Generator, run: Callable
-) -> Rows:
-    """About `size` rows, whose weights add up to one for each row of the shards."""
-    circuit = search.circuit()
-    chances = list(run(lambda shard: shard.chances(search, circuit), shards))
-    errors = [squared_errors(p, shard.labels) for p, shard in zip(chances, shards, strict=True)]
-    rates = _sampling_rates(np.concatenate(errors) ** 0.25 + LEAST_DOUBT, size)
-    taken = np.diff(np.floor(rates.cumsum(dtype=float) + rng.random()), prepend=0) > 0
-    ends = np.cumsum([len(shard.labels) for shard in shards])
-    picks = [np.flatnonzero(part) for part in np.split(taken, ends[:-1])]
-    offered = _offer(search, rng)
+class Pool:
+    def __init__(
+        self,
+        literals: Sequence[Literal],
+        examples: Examples,
+        rows: NDArray,
+        rng: np.random.Generator,
+        run: Callable,
+    ) -> None:
+        self._literals, self._rng = literals, rng
+        blended = np.sort(rng.permutation(rows)[:MOST_BLENDED_ROWS])
+        self._labels, codes = examples.labels[blended], examples.codes.take(blended, axis=1)
+        self._blender = Blender(examples.encoder.fields, codes, self._labels, rng)
+        blends = min(BLENDS_PER_ROW * len(rows), MOST_BLENDS)
+        count = -(-blends // SHARD_ROWS)
+        self._blends = list(run(partial(self._blend, blends // count), rng.spawn(count)))
+        parts = np.array_split(rows, -(-len(rows) // SHARD_ROWS))
+        self._real = list(run(partial(Shard.of_rows, literals, examples), parts))
 
-    def gathered(parts: list[NDArray], filler: float = 0) -> NDArray:
-        """The parts joined along their last axis, up to a whole word of rows."""
-        padding = np.full((*parts[0].shape[:-1], -taken.sum() % 64), filler, parts[0].dtype)
-        return np.concatenate([*parts, padding], axis=-1)
+    @property
+    def shards(self) -> list[Shard]:
+        return self._real + self._blends
 
-    weights = gathered([1 / rates[taken]])
-    labels = gathered([shard.labels[pick] for shard, pick in zip(shards, picks, strict=True)])
-    odds = gathered([p.take(pick, axis=1) for p, pick in zip(chances, picks, strict=True)], 1)
-    targets = np.zeros_like(odds)
-    targets += weights * np.float32(SMOOTHING / len(odds))
-    targets[labels, np.arange(len(labels))] += weights * np.float32(1 - SMOOTHING)
-    parts = run(lambda shard, pick: transpose(shard.planes[offered])[pick], shards, picks)
-    transposed = np.ascontiguousarray(gathered([part.T for part in parts]).T)
-    # Only the literals on offer are ever read.
-    planes = np.empty((len(search.ledger.uses), len(labels) // 64), np.uint64)
-    planes[offered] = transpose(transposed)
-    softmax = Softmax(odds, odds.sum(axis=0), targets, weights)
-    draws = int(np.clip(DRAW_SHARE * len(labels), 500, 16000))
-    return Rows(planes, transposed, offered[lane_order(len(offered) // 64)], softmax, draws)
+    def refresh(self) -> None:
+        """Replace the oldest blends, before the forest learns them by heart."""
+        self._blends.append(self._blend(len(self._blends.pop(0).labels), self._rng))
 
-
-def _sampling_rates(doubts: Floats, size: int) -> Floats:
-    """In proportion to the doubts but at most one, and adding up to about `size`."""
-    if size >= len(doubts):
-        return np.ones_like(doubts)
-    rates = doubts
-    for _ in range(6):
-        rates = np.minimum(1, rates * np.float32(size / rates.sum()))
-    return rates
-
-
-def _offer(search: Search, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Whole words of literals, repeated if there are too few."""
-    luts, uses, _ = search.ledger
-    turn = np.where(uses > 0, -1, rng.exponential(size=len(uses)) * (1 + 2 * luts))
-    count = min(np.count_nonzero(uses) + NEW_LITERALS, len(uses))
-    return np.resize(np.argsort(turn, kind="stable"), -(-count // 64) * 64)
+    def _blend(self, size: int, rng: np.random.Generator) -> Shard:
+        sources = np.resize(rng.permutation(len(self._labels)), size)
+        return Shard.of(self._literals, self._blender.blend(sources, rng), self._labels[sources])

@@ -17,13 +17,10 @@ _1, _2, _4 = np.uint64(1), np.uint64(2), np.uint64(4)
 class Sample(NamedTuple):
     """Rows drawn in proportion to the size of their cost, so each draw counts as +1 or -1."""
 
-    drawn: Planes
-    """The plane of the rows that were drawn at all."""
-    first_draw: NDArray[np.int32]
-    """Row r has the draws from first_draw[r] up to first_draw[r + 1]."""
     literals: Planes
     """Each draw's literals side by side, inverted if its cost is negative. The last is all 0."""
-    negative: NDArray[np.uint8]
+    negative: Planes
+    """The plane of the draws whose cost is negative."""
     unit: float
     """The cost that one draw stands for."""
 
@@ -37,72 +34,76 @@ def _mass(costs: NDArray[np.float32]) -> float:
 
 
 @kernel
-def draw(transposed: Planes, costs: NDArray[np.float32], draws: int) -> Sample:
-    """Draw at even steps through the summed costs, which varies less than independent draws."""
+def draw(transposed: Planes, costs: NDArray[np.float32], words: int) -> Sample:
+    """64 draws a word, at even steps through the summed costs, which varies less than chance."""
+    draws = 64 * words
     unit = _mass(costs) / draws
     scale = np.float32(2**16 / unit)
-    first_draw = np.empty(costs.size + 1, np.int32)
+    # Draw i falls on the first row whose running cost passes it, so count the rows before it.
+    skipped = np.zeros(draws + 1, np.int32)
     position = np.random.randint(2**16)
-    for row in range(costs.size):
-        first_draw[row] = position >> 16
+    for row in range(costs.size - 1):
         position += int(abs(costs[row]) * scale)
-    first_draw[-1] = total = position >> 16
-    drawn = np.zeros(costs.size // 64, np.uint64)
-    literals = np.zeros((total + 1, transposed.shape[1]), np.uint64)
-    negative = np.empty(total, np.uint8)
-    for word in range(drawn.size):
+        skipped[min(position >> 16, draws)] = row + 1
+    literals = np.zeros((draws + 1, transposed.shape[1]), np.uint64)
+    negative, row = np.zeros(words, np.uint64), 0
+    for index in range(draws):
+        row = max(row, skipped[index])
+        inversion = np.uint64(-np.int64(costs[row] < 0))
+        negative[index >> 6] |= inversion & _1 << np.uint64(index & 63)
+        for column in range(transposed.shape[1]):
+            literals[index, column] = transposed[row, column] ^ inversion
+    return Sample(literals, negative, unit)
+
+
+@kernel
+def fill_plane(sample: Sample, place: int, plane: Planes) -> None:
+    """The value on each draw of the literal at one place in the rows."""
+    column, shift = sample.literals[:, place >> 6], np.uint64(place & 63)
+    for word in range(plane.size):
         bits = np.uint64(0)
         for bit in range(64):
-            row = 64 * word + bit
-            bits |= np.uint64(first_draw[row + 1] > first_draw[row]) << np.uint64(bit)
-        drawn[word] = bits
-        while bits:
-            row = 64 * word + np.int64(trailing_zeros(bits))
-            bits &= bits - _1
-            inversion = np.uint64(-np.int64(costs[row] < 0))
-            for index in range(first_draw[row], first_draw[row + 1]):
-                negative[index] = costs[row] < 0
-                for column in range(transposed.shape[1]):
-                    literals[index, column] = transposed[row, column] ^ inversion
-    return Sample(drawn, first_draw, literals, negative, unit)
+            bits |= (column[np.uint64(64 * word + bit)] >> shift & _1) << np.uint64(bit)
+        plane[word] = bits ^ sample.negative[word]
 
 
-def lane_order(words: int) -> NDArray[np.int64]:
-    """Which bit of a row of literals each of `add_costs`' sums belongs to."""
-    return np.arange(64 * words).reshape(-1, 8).T.ravel()
+@kernel
+def place_of_lane(lane: int, lanes: int) -> int:
+    """Which bit of a row of literals one of the sums of `add_costs` belongs to."""
+    bit, byte = divmod(lane, lanes // 8)
+    return 8 * byte + bit
 
 
 @kernel
 def add_costs(
     sample: Sample, rows: Planes, sums: NDArray[np.int16], chosen: NDArray, lanes: Planes
 ) -> int:
-    """Add to each literal's sum the cost of the sampled `rows` where it holds; give their total.
+    """Add to each literal's sum the cost of the draws in `rows` where it holds; give their total.
 
     Bits are added many to a word, in fields that widen from two bits to four and then eight just
     before they could overflow. `chosen` and `lanes` are scratch space.
     """
-    count = negatives = 0
+    count, negatives, columns = 0, 0, sample.literals.shape[1]
     for word in range(rows.size):
-        bits = rows[word] & sample.drawn[word]
+        bits, negative = rows[word], sample.negative[word]
         while bits:
-            row = 64 * word + np.int64(trailing_zeros(bits))
+            bit = trailing_zeros(bits)
             bits &= bits - _1
-            for index in range(sample.first_draw[row], sample.first_draw[row + 1]):
-                chosen[count] = index
-                negatives += np.int64(sample.negative[index])
-                count += 1
-    literals = sample.literals
-    chosen[count] = chosen[count + 1] = len(literals) - 1
+            chosen[count] = (64 * word + np.int64(bit)) * columns
+            negatives += np.int64(negative >> bit & _1)
+            count += 1
+    chosen[count] = chosen[count + 1] = sample.literals.size - columns
     counts = lanes.reshape(-1).view(np.uint8)
     for block in range(0, count, 255):
-        for column in range(literals.shape[1]):
+        for column in range(columns):
+            literals = sample.literals.reshape(-1)[column:]
             b0 = b1 = b2 = b3 = b4 = b5 = b6 = b7 = np.uint64(0)
             for part in range(block, min(block + 255, count), 15):
                 n0 = n1 = n2 = n3 = np.uint64(0)
                 for i in range(part, min(part + 15, count), 3):
                     at = np.uint64(i)
-                    x, y = literals[chosen[at], column], literals[chosen[at + _1], column]
-                    z = literals[chosen[at + _2], column]
+                    x, y = literals[chosen[at]], literals[chosen[at + _1]]
+                    z = literals[chosen[at + _2]]
                     even = (x & _PAIRS) + (y & _PAIRS) + (z & _PAIRS)
                     odd = (x >> _1 & _PAIRS) + (y >> _1 & _PAIRS) + (z >> _1 & _PAIRS)
                     n0, n2 = n0 + (even & _NIBBLES), n2 + (even >> _2 & _NIBBLES)

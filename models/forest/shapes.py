@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import Planes, fast_kernel, kernel, unpack
-from gatewood.models.forest.sampling import Sample, add_costs
-from gatewood.models.forest.trees import AND, OR, Tree, node_values, packed, spliced, starts
+from gatewood.models.forest.bitslice import Planes, fast_kernel, kernel
+from gatewood.models.forest.sampling import Sample, add_costs, fill_plane, place_of_lane
+from gatewood.models.forest.trees import AND, OR, Tree, firing, node_values, packed, spliced, starts
 
 MOST_NODES = 127
 LEAF_LUTS = 0.37
@@ -27,7 +27,7 @@ class Problem(NamedTuple):
     costs: NDArray[np.float32]
     sample: Sample
     offered: NDArray[np.int64]
-    """The literal that each of the sample's sums belongs to."""
+    """The literal at each place in the sample's rows."""
     literal_luts: NDArray[np.float32]
     lut_price: float
     exactness: float
@@ -41,9 +41,8 @@ def tree_luts(tree: Tree, exactness: float) -> float:
 
 
 @fast_kernel
-def _total(tree: Tree, root_values: Planes, problem: Problem) -> float:
-    fired = np.empty(problem.costs.size, np.uint8)
-    unpack(root_values, fired)
+def _total(tree: Tree, problem: Problem) -> float:
+    fired = firing(tree, problem.planes)
     costs, total = problem.costs, np.float32(0)
     for row in range(fired.size):
         total += costs[row] * np.float32(fired[row])
@@ -141,7 +140,8 @@ def _best_move(tree: Tree, values: Planes, problem: Problem, prices: NDArray) ->
                 least, found = _best_leaf(counted, total, prices, best - base)
                 if found >= 0:
                     best, move, place = base + least, kind, node
-                    operand = 2 * problem.offered[found >> 1] + (found & 1)
+                    literal = problem.offered[place_of_lane(found >> 1, prices.size)]
+                    operand = 2 * literal + (found & 1)
     return tree if place < 0 else _moved(tree, move, place, operand)
 
 
@@ -160,23 +160,30 @@ def _moved(tree: Tree, move: int, place: int, operand: int) -> Tree:
 @kernel
 def improve(tree: Tree, problem: Problem, moves: int, kick: bool) -> Tree:
     """Descend by the best moves, after a random one if `kick`. Gives the best tree on the way."""
-    scale = problem.lut_price / problem.sample.unit
-    prices = np.empty(problem.offered.size, np.int16)
+    sample, offered = problem.sample, problem.offered
+    prices = np.empty(offered.size, np.int16)
+    places = np.empty(len(problem.planes), np.int64)
     for lane in range(prices.size):
-        prices[lane] = min(scale * problem.literal_luts[problem.offered[lane]] + 0.5, 8000)
-    trial, values = tree, node_values(tree, problem.planes)
-    best = _total(tree, values[-1], problem)
+        place = place_of_lane(lane, prices.size)
+        places[offered[place]] = place
+        price = problem.literal_luts[offered[place]] * problem.lut_price / sample.unit
+        prices[lane] = min(price + 0.5, 8000)
+    sampled = np.empty((len(problem.planes), sample.negative.size), np.uint64)
+    trial, best = tree, _total(tree, problem)
     if kick:
-        leaf = 2 * problem.offered[np.random.randint(prices.size)] + np.random.randint(2)
+        leaf = 2 * offered[np.random.randint(offered.size)] + np.random.randint(2)
         move = (REWIRE, REWIRE, AND, OR)[np.random.randint(4 if len(tree) < MOST_NODES else 2)]
         trial = _moved(tree, move, np.random.randint(len(tree)), leaf)
-        values = node_values(trial, problem.planes)
     for _ in range(moves):
-        moved = _best_move(trial, values, problem, prices)
+        for node in trial:
+            # A literal's plane on the sample is made when it is first needed.
+            if node >= 0 and places[node >> 1] >= 0:
+                fill_plane(sample, places[node >> 1], sampled[node >> 1])
+                places[node >> 1] = -1
+        moved = _best_move(trial, node_values(trial, sampled), problem, prices)
         if moved is trial:
             break
-        trial, values = moved, node_values(moved, problem.planes)
-        total = _total(trial, values[-1], problem)
+        trial, total = moved, _total(moved, problem)
         if total < best:
             tree, best = trial, total
     return tree

@@ -7,7 +7,7 @@ twice its literal's index, plus one for the complement.
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import TABLE, Planes, kernel
+from gatewood.models.forest.bitslice import TABLE, Planes, kernel, unpack
 
 Tree = NDArray[np.int32]
 AND, OR = -1, -2
@@ -52,6 +52,13 @@ def node_values(tree: Tree, planes: Planes) -> Planes:
             for word in range(value.size):
                 value[word] = left[word] & right[word] | (left[word] | right[word]) & either
     return values
+
+
+@kernel
+def firing(tree: Tree, planes: Planes) -> NDArray[np.uint8]:
+    fired = np.empty(64 * planes.shape[1], np.uint8)
+    unpack(node_values(tree, planes)[-1], fired)
+    return fired
 
 
 @kernel

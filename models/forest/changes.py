@@ -1,0 +1,184 @@
+"""Proposing a change to one voter, and making it if it lowers the loss plus the LUTs' price."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewood.models.forest import loss, shapes
+from gatewood.models.forest.bitslice import Planes, kernel
+from gatewood.models.forest.loss import Floats, Softmax
+from gatewood.models.forest.sampling import draw
+from gatewood.models.forest.trees import Tree, firing
+from gatewood.models.forest.voting import best_vote, score_luts, votes_luts
+
+MOVES = 3
+SEEDLING_MOVES = 9
+KICK_CHANCE = 0.5
+
+
+class Rows(NamedTuple):
+    """The rows on which a sweep works."""
+
+    planes: Planes
+    transposed: Planes
+    """Each row's values of the literals on offer, side by side."""
+    offered: NDArray[np.int64]
+    softmax: Softmax
+    draw_words: int
+
+
+class Voter(NamedTuple):
+    tree: Tree
+    weights: NDArray[np.int32]
+    """One for each class. A voter with none is not in the forest."""
+
+
+class Ledger(NamedTuple):
+    """What the forest has bought so far, which sets the price of anything more."""
+
+    literal_luts: Floats
+    uses: NDArray[np.int32]
+    """How many leaves read each literal. Only the first pays for it."""
+    spans: NDArray[np.int32]
+    """The sum of the sizes of each class's weights."""
+
+
+class Terms(NamedTuple):
+    step: float
+    """The logit that a weight of one stands for."""
+    lut_price: float
+    """The loss that a LUT must save."""
+    exactness: float = 0.0
+    """From 0 to 1: see `shapes.tree_luts`."""
+    whole_biases: bool = False
+
+
+class Change(NamedTuple):
+    voter: Voter
+    biases: NDArray[np.float64]
+    before: NDArray[np.uint8]
+    after: NDArray[np.uint8]
+
+
+@kernel
+def _logits(weights: NDArray, step: float) -> Floats:
+    logits = np.empty(len(weights), np.float32)
+    for candidate in range(len(weights)):
+        logits[candidate] = weights[candidate] * step
+    return logits
+
+
+@kernel
+def book(voter: Voter, ledger: Ledger, exactness: float, sign: int) -> float:
+    """Enter a voter in the ledger, or with a sign of -1 take it out. Gives the change in LUTs."""
+    luts, classes = votes_luts(voter.weights), len(voter.weights)
+    if luts == 0:
+        return 0.0
+    luts = sign * (luts + shapes.tree_luts(voter.tree, exactness))
+    for node in voter.tree:
+        if node >= 0:
+            uses = ledger.uses[node >> 1]
+            luts += ledger.literal_luts[node >> 1] * ((uses + sign > 0) - (uses > 0))
+            ledger.uses[node >> 1] += sign
+    for candidate in range(classes):
+        span = np.int64(ledger.spans[candidate])
+        ledger.spans[candidate] = new_span = span + sign * abs(voter.weights[candidate])
+        luts += score_luts(new_span, classes) - score_luts(span, classes)
+    return luts
+
+
+@kernel
+def _unshared_luts(voter: Voter, ledger: Ledger) -> Floats:
+    """What each literal costs this voter: nothing if another pays for it."""
+    uses, luts = ledger.uses.copy(), ledger.literal_luts.copy()
+    if votes_luts(voter.weights):
+        for node in voter.tree:
+            uses[max(node, 0) >> 1] -= node >= 0
+    for literal in range(len(luts)):
+        luts[literal] *= uses[literal] == 0
+    return luts
+
+
+@kernel
+def reshape(rows: Rows, ledger: Ledger, terms: Terms, voter: Voter, seed: int) -> Change:
+    """A better tree for a voter, or for an empty one a first vote and a tree to suit."""
+    np.random.seed(seed)
+    tree, weights, moves = voter.tree, voter.weights, MOVES
+    kick = np.random.random() < KICK_CHANCE
+    if not votes_luts(weights):
+        tree, weights, moves, kick = tree.copy(), weights.copy(), SEEDLING_MOVES, False
+        tree[0] = 2 * rows.offered[np.random.randint(rows.offered.size)] + np.random.randint(2)
+        candidate = np.random.randint(np.int64(len(weights) == 2), len(weights))
+        weights[candidate] = (-2, -1, 1, 2)[np.random.randint(4)]
+    fired = firing(tree, rows.planes)
+    present, logits = _logits(voter.weights, terms.step), _logits(weights, terms.step)
+    costs = loss.firing_costs(rows.softmax, fired, present, logits)
+    problem = shapes.Problem(
+        rows.planes,
+        costs,
+        draw(rows.transposed, costs, rows.draw_words),
+        rows.offered,
+        _unshared_luts(voter, ledger),
+        terms.lut_price,
+        terms.exactness,
+    )
+    shaped = shapes.improve(tree, problem, moves, kick)
+    after = fired if shaped is tree else firing(shaped, rows.planes)
+    return Change(Voter(shaped, weights), np.zeros(len(weights)), fired, after)
+
+
+@kernel
+def revote(rows: Rows, ledger: Ledger, terms: Terms, voter: Voter, seed: int) -> Change:
+    fired, literal_luts = firing(voter.tree, rows.planes), _unshared_luts(voter, ledger)
+    tree_luts = shapes.tree_luts(voter.tree, terms.exactness)
+    for node in voter.tree:
+        if node >= 0:
+            tree_luts += literal_luts[node >> 1]
+    candidate, weight, bias = best_vote(
+        loss.class_moments(rows.softmax, fired),
+        voter.weights,
+        ledger.spans,
+        terms.step,
+        terms.lut_price,
+        tree_luts,
+        terms.whole_biases,
+    )
+    weights, biases = voter.weights, np.zeros(len(voter.weights))
+    if candidate >= 0:
+        weights = weights.copy()
+        weights[candidate], biases[candidate] = weight, bias
+    return Change(Voter(voter.tree, weights), biases, fired, fired)
+
+
+@kernel
+def attempt(
+    softmax: Softmax,
+    ledger: Ledger,
+    terms: Terms,
+    old: Voter,
+    change: Change,
+    excess: float,
+    room: float,
+) -> tuple[bool, float]:
+    """Whether the change was made, and the LUTs that it added.
+
+    It may add no more than `room`, and earns nothing for saving more than `excess`.
+    """
+    new, enter, leave = change.voter, np.int64(1), np.int64(-1)
+    if new.tree is old.tree and new.weights is old.weights:
+        return False, 0.0
+    luts = book(old, ledger, terms.exactness, leave) + book(new, ledger, terms.exactness, enter)
+    shifts = np.empty((len(old.weights), 3), np.float32)
+    for candidate in range(len(shifts)):
+        shifts[candidate, 0] = change.biases[candidate] * terms.step
+        shifts[candidate, 1] = -old.weights[candidate] * terms.step
+        shifts[candidate, 2] = new.weights[candidate] * terms.step
+    allowance = -terms.lut_price * max(luts, -excess)
+    if luts <= room and loss.move_if_cheaper(
+        softmax, change.before, change.after, shifts, allowance
+    ):
+        return True, luts
+    book(new, ledger, terms.exactness, leave)
+    book(old, ledger, terms.exactness, enter)
+    return False, 0.0
