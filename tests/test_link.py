@@ -37,6 +37,7 @@ def at_the_pins(model, inputs, board=BOARD, **settings):
     [
         pytest.param(Plain(1, 1), id="one bit"),
         pytest.param(Plain(17, 5), id="words that straddle bytes"),
+        pytest.param(Plain(2100, 2100), id="a word of thousands of bits"),
         pytest.param(Plain(9, 70, beat_out=32), id="an answer longer than its word"),
         pytest.param(Plain(300, 300, 24, 8), id="an answer longer than the trailer"),
         pytest.param(Plain(20, 20, 8, 8, delay=2500), id="a core slower than the line"),
@@ -94,3 +95,7 @@ def test_throughput_and_size_with_64_bits_in_and_5_out():
     seconds = summary["clocks"]["rows"] / BOARD.clock_hz
     assert inputs.size / seconds >= 0.95 * protocol.DEFAULT_BAUD / 10
     assert count_luts(LinkAlone(plan_core(forest), BOARD.clock_hz, protocol.DEFAULT_BAUD)) <= 300
+
+
+def test_yosys_bears_a_sample_of_thousands_of_bits():
+    assert count_luts(LinkAlone(plan_core(Plain(3000, 4)), BOARD.clock_hz, FASTEST)) <= 300

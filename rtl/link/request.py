@@ -6,6 +6,8 @@ from gatewood.boards.protocol import END, ESCAPE, START
 from gatewood.rtl.link.uart import uart_receiver
 from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
 
+LONGEST_CHAIN = 256
+
 
 class Body:
     """A request's body: `data` is its next bit in each clock with `step` high."""
@@ -80,7 +82,12 @@ def unpacker(
     `overrun` tells of a beat that was not taken before the next bit came. `last_byte` is the
     last eight bits, which at a request's end are its sequence number.
     """
-    width = max(beat_bits, 8)
+    # Bits gather at the top, and the rest moves a whole group at a time. Yosys follows a chain of
+    # flip-flops by recursion, and one of thousands overflows YoWASP's stack.
+    group_log = max(3, (beat_bits // LONGEST_CHAIN).bit_length())
+    group = 2**group_log
+    width = max(beat_bits, group + 1)
+    split = width - group
     sample = unsigned(width)
     first, later, last_beat = lead + beat_bits - 1, beat_bits - 1, beats - 1
     remaining = Signal(intbv(0, min=0, max=first + 1))
@@ -91,7 +98,9 @@ def unpacker(
     @always(clk.posedge)
     def shift() -> None:
         if body.step:
-            sample.next = concat(body.data, sample[width:1])
+            sample.next[width:split] = concat(body.data, sample[width : split + 1])
+            if remaining[group_log:] == group - 1:
+                sample.next[split:] = sample[width:group]
 
     @always(clk.posedge)
     def count() -> None:
