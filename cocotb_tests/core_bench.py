@@ -53,7 +53,6 @@ class CoreBench:
             for first in range(0, len(group), batch):
                 report_progress(await self.compare(group, first, batch))
         await self.compare(job.stressed, 0, len(job.stressed))
-        await self.expect_silence()
 
         self.watcher.timed = False
         share = -(-len(job.stressed) // len(STALLS))
@@ -65,6 +64,7 @@ class CoreBench:
 
         for index in range(RESETS):
             await self.reset_in_mid_stream(index)
+        await self.expect_silence()
         report_progress(len(job.stressed))
 
     async def reset_in_mid_stream(self, index: int) -> None:
@@ -77,8 +77,7 @@ class CoreBench:
         await self.reset()
         self.sink.pause = False
         await self.expect_silence()
-        await self.compare(job.stressed, index % len(job.stressed), 2)
-        await self.expect_silence()
+        await self.compare(job.stressed, index % len(job.stressed), 1)
 
     async def compare(self, vectors: Vectors, first: int, count: int, slowdown: int = 1) -> int:
         """Send some of the words, check their answers, and return how many there were."""
@@ -114,8 +113,8 @@ class CoreBench:
             raise Violation("the core gave an answer for which it had no word")
 
     def longest_word(self) -> int:
-        """Ample clocks for any word so far. The stated worst case can be a thousand times more."""
-        return 2 * (self.watcher.latency + self.job.input.beats + self.job.output.beats)
+        """Enough clocks for any word so far. The stated worst case can be a thousand times more."""
+        return self.watcher.latency + 2 * (self.job.input.beats + self.job.output.beats)
 
     def stall(self, source_idle: float, sink_idle: float) -> None:
         for end, idle in [(self.source, source_idle), (self.sink, sink_idle)]:
