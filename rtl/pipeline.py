@@ -46,14 +46,12 @@ class _Wiring:
 @block
 def _choose(low: Wire, high: Wire, v0: Wire, v1: Wire, v2: Wire, v3: Wire, chosen: Wire) -> Logic:
     """Bit by bit, the one of four vectors that `low` and `high` number. Combinational."""
-    width = len(chosen)
 
+    # One expression converts to an `assign`. A procedural block would be quicker in Icarus, but
+    # does not run until an input changes, and the top bits of a score may not for a long time.
     @always_comb
     def choose() -> None:
-        # A variable makes this a procedural block, which Icarus runs three times as fast.
-        lower = intbv(0)[width:]
-        lower[:] = (v0 & ~low) | (v1 & low)
-        chosen.next = (lower & ~high) | (((v2 & ~low) | (v3 & low)) & high)
+        chosen.next = (((v0 & ~low) | (v1 & low)) & ~high) | (((v2 & ~low) | (v3 & low)) & high)
 
     return choose
 
