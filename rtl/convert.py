@@ -17,6 +17,7 @@ from gatewood.rtl.stream import Logic
 LINT_WAIVERS = {
     "PROCASSINIT": "registers have power-up values",
     "UNUSEDSIGNAL": "tdata is padded to whole bytes, and not every bit of a sum is read",
+    "WIDTHEXPAND": "MyHDL writes a wide constant without its leading zeros",
 }
 
 

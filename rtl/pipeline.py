@@ -28,8 +28,8 @@ class _Wiring:
             self._homes[bit] = vector, place
             self._taps.pop(bit, None)
 
-    def drive(self, bits: Sequence[Bit]) -> Wire:
-        vector = unsigned(len(bits))
+    def drive(self, bits: Sequence[Bit], initial: int = 0) -> Wire:
+        vector = unsigned(len(bits), initial)
         self.assign(bits, vector)
         return vector
 
@@ -44,27 +44,28 @@ class _Wiring:
 
 
 @block
-def _choose(low: Wire, high: Wire, v0: Wire, v1: Wire, v2: Wire, v3: Wire, chosen: Wire) -> Logic:
-    """Bit by bit, the one of four vectors that `low` and `high` number. Combinational."""
-
-    # One expression converts to an `assign`. A procedural block would be quicker in Icarus, but
-    # does not run until an input changes, and the top bits of a score may not for a long time.
-    @always_comb
-    def choose() -> None:
-        chosen.next = (((v0 & ~low) | (v1 & low)) & ~high) | (((v2 & ~low) | (v3 & low)) & high)
-
-    return choose
-
-
-@block
 def _gates(tables: Sequence[int], a: Wire, b: Wire, c: Wire, d: Wire, outputs: Wire) -> Logic:
     """Output i is the entry of table i that bit i of `a` to `d` numbers. Combinational."""
     width = len(tables)
     columns = (sum((table >> row & 1) << i for i, table in enumerate(tables)) for row in range(16))
-    entries = tuple(Constant(intbv(column)[width:]) for column in columns)
-    quarters = tuple(unsigned(width) for _ in range(4))
-    first = [_choose(a, b, *entries[4 * i : 4 * i + 4], quarters[i]) for i in range(4)]
-    return first, _choose(c, d, *quarters, outputs)
+    t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11, t12, t13, t14, t15 = (
+        Constant(intbv(column)[width:]) for column in columns
+    )
+
+    @always_comb
+    def look_up() -> None:
+        # Variables make this a procedural block, which Icarus runs three times as fast.
+        q0 = intbv(0)[width:]
+        q1 = intbv(0)[width:]
+        q2 = intbv(0)[width:]
+        q3 = intbv(0)[width:]
+        q0[:] = (t0 & ~a | t1 & a) & ~b | (t2 & ~a | t3 & a) & b
+        q1[:] = (t4 & ~a | t5 & a) & ~b | (t6 & ~a | t7 & a) & b
+        q2[:] = (t8 & ~a | t9 & a) & ~b | (t10 & ~a | t11 & a) & b
+        q3[:] = (t12 & ~a | t13 & a) & ~b | (t14 & ~a | t15 & a) & b
+        outputs.next = (q0 & ~c | q1 & c) & ~d | (q2 & ~c | q3 & c) & d
+
+    return look_up
 
 
 @block
@@ -103,8 +104,11 @@ def _connect(source: Wire, destination: Wire) -> Logic:
 def _gate_layer(wiring: _Wiring, gates: Sequence[tuple[Gate, range]]) -> Logic:
     pins = zip(*((gate.inputs + (ZERO,) * 3)[:GATE_INPUTS] for gate, _ in gates), strict=True)
     inputs = [wiring.gather(bits) for bits in pins]
-    outputs = wiring.drive([wires[0] for _, wires in gates])
-    return _gates([gate.table for gate, _ in gates], *inputs, outputs)
+    tables, values = [gate.table for gate, _ in gates], [int(vector) for vector in inputs]
+    # A simulator may not run a procedural block until an input changes, so it must start right.
+    rows = (sum((v >> i & 1) << pin for pin, v in enumerate(values)) for i in range(len(gates)))
+    initial = sum((tables[i] >> row & 1) << i for i, row in enumerate(rows))
+    return _gates(tables, *inputs, wiring.drive([wires[0] for _, wires in gates], initial))
 
 
 def _chains(adders: Sequence[tuple[Adder, range]]) -> Iterator[tuple[Adder, list[Bit]]]:
@@ -129,8 +133,8 @@ def _chains(adders: Sequence[tuple[Adder, range]]) -> Iterator[tuple[Adder, list
 def _adder_layer(wiring: _Wiring, adders: Sequence[tuple[Adder, range]]) -> Logic:
     parts = []
     for chain, outputs in _chains(adders):
-        operands = map(wiring.gather, (chain.left, chain.right, [chain.carry]))
-        parts.append(_add(*operands, wiring.drive(outputs)))
+        operands = [wiring.gather(bits) for bits in (chain.left, chain.right, [chain.carry])]
+        parts.append(_add(*operands, wiring.drive(outputs, sum(map(int, operands)))))
     return parts
 
 
