@@ -8,14 +8,13 @@ from gatewood.flows.bitstream import build_bitstream
 from gatewood.flows.build_folder import REPORT
 from gatewood.flows.errors import FitError
 from gatewood.flows.simulate import simulate
-from gatewood.flows.size import count_luts
-from gatewood.forest_fit import LEAST_LUTS, fit_forest
+from gatewood.forest_fit import LEAST_LUTS, fit_forest, planned_luts
 from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.errors import InputError
 from gatewood.models.examples import hold_out, read_examples
 from gatewood.models.files import write_atomically
 from gatewood.models.progress import log
-from gatewood.rtl.core import CoreOptions, plan_core
+from gatewood.rtl.core import CoreOptions
 
 ATTEMPTS = 4
 SHRINKAGE = 0.75
@@ -49,14 +48,15 @@ def deploy(
         raise InputError(f"{data} has too few rows to hold any out; `train` takes it as it is")
     examples = read_examples(training, target, task)
     # Test rows that cannot be read should fail now, not after training.
-    examples.encoder.class_indices(test, examples.classes)
+    truth = examples.encoder.class_indices(test, examples.classes)
     for attempts_left in reversed(range(ATTEMPTS)):
-        forest = fit_forest(examples, luts, options, seed)
-        score = forest.score(test)
+        # The board's own ceiling needs no synthesis: the build is the proof.
+        forest = fit_forest(examples, luts, options, seed, confirm=luts is not None)
+        inputs = forest.encode(test)
+        score = forest.score_words(inputs, truth)
         log.info(
             "Accuracy on %s held-out rows: %.2f%%.", f"{score['rows']:,}", 100 * score["accuracy"]
         )
-        inputs = forest.encode(test)
         checked = simulate(
             forest, inputs, simulator=simulator, options=options, rows=MOST_SIMULATED_ROWS
         )
@@ -64,7 +64,7 @@ def deploy(
             report = build_bitstream(forest, options, folder, **build_settings)
             break
         except FitError as error:
-            luts = int(SHRINKAGE * count_luts(plan_core(forest, options)))
+            luts = int(SHRINKAGE * planned_luts(forest, options))
             if not attempts_left or luts < LEAST_LUTS:
                 raise
             log.info("%s\nTraining again, within %s LUT4.", error, f"{luts:,}")

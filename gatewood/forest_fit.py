@@ -9,12 +9,17 @@ from gatewood.models.forest.training import Trainer
 from gatewood.models.progress import log
 from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.schedule import SHORTEST_PERIOD, stage_period
 
 DEFAULT_LUTS = 1000
 LEAST_LUTS = 16
 MOST_LUTS = 100_000
 SYNTHESIS_EXCESS = 1.04
-"""How much larger than its plan a core is expected to be, until synthesis has shown it."""
+DEEP_SYNTHESIS_EXCESS = 1.15
+"""How much larger than its plan a core is expected to be, until synthesis has shown it.
+
+Yosys spends LUTs on speed wherever it finds many gates between two registers.
+"""
 HANDSHAKE_LUTS = 2
 SURELY_WITHIN = 0.5
 """A plan under this share of the budget needs no synthesis."""
@@ -32,11 +37,10 @@ def fit_forest(
     if luts is not None and not LEAST_LUTS <= luts <= MOST_LUTS:
         raise InputError(f"a budget is from {LEAST_LUTS} to {MOST_LUTS:,} LUTs, not {luts:,}")
     options = options or CoreOptions()
-    excess = SYNTHESIS_EXCESS
+    excess = SYNTHESIS_EXCESS if stage_period(options) == SHORTEST_PERIOD else DEEP_SYNTHESIS_EXCESS
 
     def sizer(forest: Forest) -> tuple[float, int]:
-        planned = generator.plan_core(forest, options).pipeline.luts
-        return excess * planned + HANDSHAKE_LUTS, _budget(luts, options.board, forest)
+        return excess * planned_luts(forest, options), _budget(luts, options.board, forest)
 
     trainer = Trainer(examples, sizer, seed)
     forest = trainer.fit()
@@ -60,6 +64,10 @@ def fit_forest(
     if not forest.votes:
         log.warning("No tree was worth its LUTs, so the forest always gives the commonest class.")
     return forest
+
+
+def planned_luts(forest: Forest, options: CoreOptions) -> int:
+    return generator.plan_core(forest, options).pipeline.luts + HANDSHAKE_LUTS
 
 
 def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:

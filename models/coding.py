@@ -112,8 +112,8 @@ def encode_table(encoder: Encoder, table: Table) -> NDArray[np.uint16]:
     codes, strays = encode_features(encoder.fields, features)
     if strays:
         log.info(
-            "%s values in %s have no code of their own. An outlying number takes the nearest, "
-            "and a new category counts as missing.",
+            "Values out of range or unseen: %s, in %s. Such a number takes the nearest code, "
+            "and such a category counts as missing.",
             f"{sum(strays.values()):,}",
             listed(list(strays), most=4),
         )
@@ -125,38 +125,61 @@ def encode_features(
 ) -> tuple[NDArray[np.uint16], dict[str, int]]:
     """One row of codes for each field, and how many values of each column had no code."""
     codes = np.empty((len(fields), len(features)), np.uint16)
-    strays = {}
-    for field, row in zip(fields, codes, strict=True):
-        column = features[field.column]
-        if isinstance(field, CategoryField):
-            found = match_labels(column, field.categories)
-            row[:] = np.where(found < 0, field.missing_code, found)
-            count = int(((found < 0) & column.notna()).sum())
+    strays = np.zeros(len(fields), np.int64)
+    numeric = {}
+    for index, field in enumerate(fields):
+        if isinstance(field, NumericField):
+            numeric[index] = field
         else:
-            limits = field.least_code, 2**field.width - 1, field.missing_code
-            values = np.array(as_numbers(column).to_numpy(float, na_value=np.nan))
-            count = _quantise(values, field.offset, field.scale, *limits, row)
-        if count:
-            strays[field.column] = count
-    return codes, strays
+            found = match_labels(features[field.column], field.categories)
+            codes[index] = np.where(found < 0, field.missing_code, found)
+            strays[index] = ((found < 0) & features[field.column].notna()).sum()
+    if numeric:
+        matrix, columns = _matrix(features, [field.column for field in numeric.values()])
+        rules = [
+            (field.offset, field.scale, field.least_code, 2**field.width - 1, field.missing_code)
+            for field in numeric.values()
+        ]
+        _quantise(matrix, columns, np.array(rules, float), np.array(list(numeric)), codes, strays)
+    return codes, {fields[index].column: int(strays[index]) for index in np.flatnonzero(strays)}
+
+
+def _matrix(features: pd.DataFrame, names: list[str]) -> tuple[NDArray, NDArray]:
+    """A matrix that holds the named columns, and their places in it. Pictures are not copied."""
+    if set(features.dtypes) in ({np.dtype(kind)} for kind in (np.uint8, np.float32, np.float64)):
+        matrix, places = features.to_numpy(), features.columns.get_indexer(names)
+    else:
+        matrix, places = np.empty((len(features), len(names)), order="F"), np.arange(len(names))
+        for name, column in zip(names, matrix.T, strict=True):
+            column[:] = as_numbers(features[name]).to_numpy(float, na_value=np.nan)
+    # numba would compile again for a matrix that can be written.
+    matrix.flags.writeable = False
+    return matrix, places
 
 
 @njit(cache=True, nogil=True)
 def _quantise(
-    values: NDArray,
-    offset: float,
-    scale: float,
-    least: int,
-    most: int,
-    missing: int,
+    matrix: NDArray,
+    columns: NDArray,
+    rules: NDArray,
+    rows: NDArray,
     codes: NDArray,
-) -> int:
-    strays = 0
-    for row in range(len(values)):
-        code = np.floor((values[row] - offset) * scale)
-        strays += (code < least) | (code > most + 1)
-        codes[row] = missing if np.isnan(code) else min(max(code, least), most)
-    return strays
+    strays: NDArray,
+) -> None:
+    """In blocks of rows, which stay in the cache whichever way the matrix lies in memory."""
+    values = np.empty(128, matrix.dtype)
+    for start in range(0, len(matrix), len(values)):
+        block = matrix[start : start + len(values)]
+        for index in range(len(columns)):
+            offset, scale, least, most, missing = rules[index]
+            column, into, count = block[:, columns[index]], codes[rows[index], start:], 0
+            for row in range(len(block)):
+                values[row] = column[row]
+            for row in range(len(block)):
+                code = np.floor((values[row] - offset) * scale)
+                count += (code < least) | (code > most + 1)
+                into[row] = np.int32(missing if np.isnan(code) else min(max(code, least), most))
+            strays[rows[index]] += count
 
 
 def encode_labels(encoder: Encoder, table: Table, classes: Sequence[Any]) -> NDArray[np.intp]:

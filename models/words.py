@@ -1,6 +1,7 @@
 """Words: the bit strings that go into a circuit and come out of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,23 +33,31 @@ def to_ints(words: Words) -> list[int]:
     return [int.from_bytes(word.tobytes(), "little") for word in words]
 
 
-def _bit_sources(widths: Sequence[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """For each bit of a word, its field and its place in that field."""
-    field = np.repeat(np.arange(len(widths)), widths)
-    return field, np.arange(len(field)) - np.searchsorted(field, field)
+def _spans(widths: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """For each field, the byte in which it starts, its place in that byte, and its mask."""
+    for position, width in zip(accumulate(widths, initial=0), widths, strict=False):
+        yield *divmod(position, 8), (1 << width) - 1
 
 
 def from_fields(values: NDArray[np.integer], widths: Sequence[int]) -> Words:
-    """Words from one column of integers for each field. Field 0 takes the lowest bits."""
-    field, place = _bit_sources(widths)
-    return from_bits((values[:, field] >> place.astype(values.dtype)) & 1)
+    """Words from a column of integers for each field of up to 16 bits. Field 0 is lowest."""
+    size = byte_count(sum(widths))
+    lanes = np.zeros((size + 2, len(values)), np.uint8)
+    for column, (first, place, mask) in zip(values.T, _spans(widths), strict=True):
+        shifted = (column.astype(np.uint32) & mask) << place
+        for byte in range(byte_count(place + mask.bit_length())):
+            lanes[first + byte] |= (shifted >> 8 * byte).astype(np.uint8)
+    return np.ascontiguousarray(lanes[:size].T)
 
 
-def to_fields(words: Words, widths: Sequence[int]) -> NDArray[np.int64]:
-    """The unsigned value of each field of each word."""
-    field, place = _bit_sources(widths)
-    weighted = to_bits(words, len(field)).astype(np.int64) << place
-    return np.add.reduceat(weighted, np.flatnonzero(place == 0), axis=1)
+def to_fields(words: Words, widths: Sequence[int]) -> NDArray[np.uint16]:
+    """The inverse of `from_fields`."""
+    lanes = np.ascontiguousarray(words.T)
+    columns = np.empty((len(widths), len(words)), np.uint16)
+    for column, (first, place, mask) in zip(columns, _spans(widths), strict=True):
+        spanned = lanes[first : first + byte_count(place + mask.bit_length())].astype(np.uint32)
+        column[:] = sum(lane << 8 * byte for byte, lane in enumerate(spanned)) >> place & mask
+    return columns.T
 
 
 def random_words(count: int, width: int, rng: np.random.Generator) -> Words:

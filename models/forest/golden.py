@@ -67,11 +67,17 @@ class Forest(Model):
         return words.from_fields(winners[:, None], [self.output_bits])
 
     def decode(self, outputs: Words) -> NDArray:
-        return np.array(self.classes)[words.to_fields(outputs, [self.output_bits])[:, 0]]
+        return np.array(self.classes)[self._indices(outputs)]
+
+    def _indices(self, outputs: Words) -> NDArray:
+        return words.to_fields(outputs, [self.output_bits])[:, 0]
 
     def score(self, table: "Table") -> dict[str, Any]:
-        truth = self.encoder.class_indices(table, self.classes)
-        right = (self.winners(self.encoder.codes(table)) == truth)[truth >= 0]
+        return self.score_words(self.encode(table), self.encoder.class_indices(table, self.classes))
+
+    def score_words(self, inputs: Words, truth: NDArray) -> dict[str, Any]:
+        """The accuracy against class indices, of which -1 marks a row with no label."""
+        right = (self._indices(self.evaluate(inputs)) == truth)[truth >= 0]
         return {"accuracy": float(right.mean()), "rows": len(right)}
 
     def scores(self, codes: NDArray) -> NDArray[np.int32]:

@@ -19,7 +19,8 @@ from gatewood.models.forest.search import Search
 NEW_LITERALS = 320
 """Besides those in use, a sweep is offered this many literals, cheap ones more often."""
 LEAST_DOUBT = 0.02
-SMOOTHING = 0.0
+SMOOTHING = 0.02
+"""The share of each target that is spread over the classes, so that no margin is worth chasing."""
 DRAW_SHARE = 0.2
 
 
@@ -44,8 +45,8 @@ def working_set(
     weights = gathered([1 / rates[taken]])
     labels = gathered([shard.labels[pick] for shard, pick in zip(shards, picks, strict=True)])
     odds = gathered([p.take(pick, axis=1) for p, pick in zip(chances, picks, strict=True)], 1)
-    targets = np.zeros_like(odds)
-    targets += weights * np.float32(SMOOTHING / len(odds))
+    priors = np.bincount(labels, weights, len(odds)) / weights.sum()
+    targets = np.outer((SMOOTHING * priors).astype(np.float32), weights)
     targets[labels, np.arange(len(labels))] += weights * np.float32(1 - SMOOTHING)
     parts = run(lambda shard, pick: transpose(shard.planes[offered])[pick], shards, picks)
     transposed = np.ascontiguousarray(gathered([part.T for part in parts]).T)

@@ -1,0 +1,126 @@
+"""What a user can count on from training."""
+
+import logging
+
+import numba
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits, make_classification
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from gatewood import ALNClassifier, CoreOptions, load_board
+from gatewood.flows.size import core_budget, count_luts
+from gatewood.models.errors import InputError
+from gatewood.models.modelfile import fingerprint
+from gatewood.rtl.core import plan_core
+
+X, y = load_digits(return_X_y=True)
+
+
+def quick(luts=60, **options):
+    return ALNClassifier(luts, confirm=False, **options)
+
+
+@parametrize_with_checks([quick()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(("luts", "accuracy"), [(16, 0.15), (70, 0.55), (300, 0.9)])
+def test_a_budget_is_a_ceiling_that_is_well_used(luts, accuracy):
+    classifier = ALNClassifier(luts).fit(X[::2], y[::2])
+    assert 0.6 * luts <= count_luts(plan_core(classifier.model_)) <= luts
+    assert classifier.score(X[1::2], y[1::2]) >= accuracy
+
+
+def test_a_board_sets_the_budget():
+    board = load_board("icestick")
+    forest = ALNClassifier(board=board).fit(X[:600], y[:600]).model_
+    assert count_luts(plan_core(forest, CoreOptions(board=board))) <= core_budget(
+        board, forest.input_bits
+    )
+
+
+def test_growth_stops_where_more_does_not_help(caplog):
+    rng = np.random.default_rng(0)
+    rows = rng.random((3000, 6))
+    truth = (rows[:, 0] > 0.5) & (rows[:, 1] > 0.25)
+    with caplog.at_level(logging.INFO, "gatewood"):
+        classifier = quick(20_000).fit(rows, truth ^ (rng.random(3000) < 0.2))
+    assert plan_core(classifier.model_).pipeline.luts < 300
+    assert classifier.score(rows, truth) > 0.95
+    assert "no better" in caplog.text
+
+
+def test_threads_do_not_change_the_model_and_the_seed_does(monkeypatch):
+    def fitted(threads, seed):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        return fingerprint(quick(120, random_state=seed).fit(X[:400], y[:400]).model_)
+
+    assert fitted(1, 0) == fitted(3, 0) != fitted(3, 1)
+
+
+def test_categories_missing_values_and_text_labels_all_carry_meaning():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(
+        {
+            "town": rng.choice([*"abcdefghij", None], 3000),
+            "income": np.where(rng.random(3000) < 0.2, np.nan, rng.lognormal(10, 1, 3000)),
+            "member": rng.random(3000) < 0.5,
+            "constant": 7,
+        }
+    )
+    rules = [
+        frame.income.isna(),
+        frame.town.isin([*"bej", None]) & frame.member,
+        frame.income > 4e4,
+    ]
+    labels = np.select(rules, ["unknown", "local", "rich"], "other")
+    classifier = quick(100).fit(frame[:2000], labels[:2000])
+    reordered = frame[2000:].iloc[:, ::-1].rename(columns=str.upper)
+    assert classifier.score(reordered, labels[2000:]) > 0.98
+
+
+def test_a_rare_class_is_found():
+    rows, labels = make_classification(
+        6000, 8, n_informative=4, weights=[0.98], class_sep=2, flip_y=0, random_state=0
+    )
+    predicted = quick(150).fit(rows[:4000], labels[:4000]).predict(rows[4000:])
+    assert predicted[labels[4000:] == 1].mean() > 0.7
+    assert predicted[labels[4000:] == 0].mean() < 0.01
+
+
+def test_outliers_infinities_and_a_class_of_one_row_do_no_harm():
+    rng = np.random.default_rng(2)
+    rows = rng.normal(size=(1200, 3))
+    labels = (rows[:, 0] > 0.3).astype(int)
+    rows[:3, 0], labels[3] = [1e30, np.inf, -np.inf], 2
+    assert quick().fit(rows[:800], labels[:800]).score(rows[800:], labels[800:]) > 0.97
+
+
+def test_a_heavy_tailed_column_keeps_its_small_values_apart():
+    rows = np.random.default_rng(3).lognormal(0, 2.5, (3000, 2))
+    labels = np.digitize(rows[:, 0], [0.3, 2, 50])
+    assert quick(100).fit(rows[:2000], labels[:2000]).score(rows[2000:], labels[2000:]) > 0.96
+
+
+def test_row_numbers_are_not_learned_from():
+    frame = pd.DataFrame(X[:300, :20]).add_prefix("pixel").assign(row=range(1, 301))
+    forest = quick().fit(frame, np.sort(y[:300])).model_
+    assert "row" not in [field.column for field in forest.encoder.fields]
+    assert len(forest.predict(frame.drop(columns="row"))) == 300
+
+
+@pytest.mark.parametrize(
+    ("classifier", "rows", "labels", "cause"),
+    [
+        (quick(3), X, y, "from 16"),
+        (quick(), X, np.zeros(len(X)), "1 class"),
+        (quick(), np.ones((40, 3)), y[:40], "no column varies"),
+        (quick(), X[:1500], np.arange(1500) % 1200, "1,200 classes"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused(classifier, rows, labels, cause):
+    with pytest.raises(InputError, match=cause):
+        classifier.fit(rows, labels)
