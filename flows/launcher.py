@@ -5,6 +5,7 @@ Going through the interpreter finds the YoWASP tools in an environment that is n
 
 import os
 import re
+import signal
 import sys
 from pkgutil import resolve_name
 
@@ -19,6 +20,8 @@ YOWASP = {
 
 
 def main(arguments: list[str]) -> int:
+    # If Gatewood is killed outright, the tool then ends at its next line of output.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     # edalize has Yosys read its script as Tcl, which YoWASP lacks.
     first, *rest = (re.sub("^tcl ", "script ", argument) for argument in arguments)
     if first == "--native":
