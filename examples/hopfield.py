@@ -29,17 +29,17 @@ CAPACITY_UNITS = 128
 def draw_letter(letter: str) -> NDArray:
     """Black on white, stretched to fill the picture."""
     sheet = Image.new("L", (96, 96))
-    ImageDraw.Draw(sheet).text((8, 0), letter, 255, ImageFont.load_default(64), stroke_width=2)
+    ImageDraw.Draw(sheet).text((8, 0), letter, 255, ImageFont.load_default(64), stroke_width=1)
     ink = sheet.crop(sheet.getbbox()).resize((WIDTH, HEIGHT), Image.BOX)
     return np.where(np.asarray(ink) > 127, 0, 255)
 
 
 def spoil(letters: NDArray, rng: np.random.Generator) -> NDArray:
-    """Two cues with a fifth of their pixels flipped, and two with their lower part hidden."""
+    """Two cues with a fifth of their pixels flipped, and two with their last four rows hidden."""
     cues = letters[[ascii_uppercase.index(letter) for letter in "GATE"]]
     flipped = with_noise(np.ones((2, WIDTH * HEIGHT), np.int8), WIDTH * HEIGHT // 5, rng) < 0
     cues[:2] ^= 255 * flipped.reshape(2, HEIGHT, WIDTH)
-    cues[2:, HEIGHT // 2 + 1 :] = UNKNOWN
+    cues[2:, -4:] = UNKNOWN
     return cues
 
 
@@ -48,8 +48,10 @@ def recall_figure(memory: HopfieldMemory, cues: NDArray) -> Figure:
     columns = 3 + max(len(trace.states) for trace in traces)
     figure = Figure((1.3 * columns + 1, 1.5 * len(cues)), layout="constrained")
     grid = figure.add_gridspec(len(cues), columns, width_ratios=[1] * (columns - 1) + [2])
-    for row, (cue, trace) in enumerate(zip(cues, traces, strict=True)):
-        panels = {0: ("cue", cue), columns - 2: (str(trace.status), trace.states[-1])}
+    matches = memory.recall(cues).pattern
+    for row, (cue, trace, match) in enumerate(zip(cues, traces, matches, strict=True)):
+        result = f"result: {ascii_uppercase[match] if match >= 0 else 'no letter'}"
+        panels = {0: ("cue", cue), columns - 2: (result, trace.states[-1])}
         for step, state in enumerate(trace.states):
             panels[1 + step] = f"step {step}" if step else "filled in", state
         if UNKNOWN not in cue:

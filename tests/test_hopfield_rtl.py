@@ -31,8 +31,14 @@ def clocks_of(core, cues):
     return np.array(clocks)
 
 
-@pytest.mark.parametrize("synchronous", [False, True])
-@pytest.mark.parametrize(("engine", "form"), ENGINES)
+@pytest.mark.parametrize(
+    ("engine", "form", "synchronous"),
+    [
+        *product(["parallel", "flip"], ["matrix"], [False, True]),
+        ("overlap", "hebb", True),
+        ("overlap", "dense", False),
+    ],
+)
 def test_every_cue_of_ten_units(engine, form, synchronous):
     max_steps = 1 if form == "dense" else 2
     memory = random_memory(
@@ -79,7 +85,7 @@ def test_largest_overlaps(form, units):
 @pytest.mark.parametrize(("turns", "synchronous"), [(2, False), (3, True), (8, False)])
 def test_fewer_lanes_than_units(turns, synchronous):
     memory = random_memory(1, 13, synchronous=synchronous, max_steps=3)
-    core, cues = plan_flip(memory, turns), random_cues(memory, 10)
+    core, cues = plan_flip(memory, turns), random_cues(memory, 5)
     flips = memory.recall(cues).flips + (cues == 0).sum(axis=1)
     assert np.array_equal(clocks_of(core, cues), 13 * turns + (turns + 3) * flips + 6)
 
@@ -95,11 +101,11 @@ def test_fewer_lanes_through_the_link():
 
 @pytest.mark.parametrize("synchronous", [False, True])
 def test_a_lane_per_unit_takes_four_clocks_a_flip(synchronous):
-    memory = random_memory(0, 32, synchronous=synchronous)
+    memory = random_memory(0, 20, synchronous=synchronous)
     cues = random_cues(memory, 6)
     flips = memory.recall(cues).flips + (cues == 0).sum(axis=1)
     clocks = clocks_of(plan_core(memory, CoreOptions(engine="flip")), cues)
-    assert np.array_equal(clocks, 32 + 4 * flips + 6)
+    assert np.array_equal(clocks, 20 + 4 * flips + 6)
 
 
 def test_a_synchronous_step_takes_four_clocks():

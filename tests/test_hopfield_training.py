@@ -15,7 +15,7 @@ from gatewood.models.data.table import as_table
 from gatewood.models.errors import InputError
 from gatewood.models.hopfield import rules
 from gatewood.models.hopfield.patterns import hebb, random_patterns, with_noise
-from gatewood.models.hopfield.report import exact_recall
+from gatewood.models.hopfield.report import Report, exact_recall
 from gatewood.models.hopfield.settings import RULES
 from gatewood.models.modelfile import fingerprint
 
@@ -83,6 +83,14 @@ def test_the_report_claims_only_fixed_points(rule, shape):
     assert ("unstable" in str(report)) == (not stable.all())
     assert not report.recall[~stable].any()
     assert np.array_equal(report.survives < 0, ~stable)
+
+
+def test_the_report_names_the_patterns():
+    recall = np.array([[1, 1], [1, 0.9], [0, 0], [1, 0.5], [0, 0], [0, 0], [0, 0]])
+    lines = str(Report(np.array([1, 1, 0, 1, 0, 0, 1], bool), (2, 5), recall)).splitlines()
+    assert lines[1] == "Not stored, being unstable: patterns 2, 4-5."
+    assert lines[3] == "Stable, but restored from no noisy cue: patterns 6."
+    assert [line.split()[::2] for line in lines[-3:]] == [["0", "6"], ["2", "3"], ["5", "0-1"]]
 
 
 def test_the_seed_alone_decides_the_model():

@@ -17,9 +17,9 @@ def energies_along(
     def energy() -> float:
         match form:
             case "matrix":
-                return -(state @ sums) / 2
+                return -float(state @ sums) / 2
             case "hebb":
-                return -(sums @ sums - patterns.size) / 2
+                return -float(sums @ sums - patterns.size) / 2
             case "dense":
                 # The energy proper, -sum(base ** -distance), is too small for a float. This rises
                 # and falls with it, and is close to the distance from the nearest pattern.

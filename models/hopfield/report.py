@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.data.columns import listed
 from gatewood.models.hopfield.answers import Status
 from gatewood.models.hopfield.golden import Hopfield
 from gatewood.models.hopfield.patterns import with_noise
@@ -15,7 +14,6 @@ NOISES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
 TRIALS = 20
 SURVIVAL = 0.9
 """A pattern survives a noise if it comes back from this share of such cues."""
-PATTERNS_LISTED = 64
 
 
 @dataclass(frozen=True)
@@ -35,21 +33,26 @@ class Report:
 
     def __str__(self) -> str:
         lines = [f"Stored {self.stable.sum():,} of {len(self.stable):,} patterns as stable states."]
-        if unstable := np.flatnonzero(~self.stable).tolist():
+        if not self.stable.all():
             lines += [
-                f"Not stored, being unstable: patterns {listed(unstable, PATTERNS_LISTED)}.",
-                "Fewer patterns, more weight bits or the dense rule would help.",
+                f"Not stored, being unstable: patterns {_numbers(~self.stable)}.",
+                "Fewer patterns, more weight bits or another rule may help.",
             ]
-        if fragile := np.flatnonzero(self.stable & (self.recall[:, 0] == 0)).tolist():
-            lines.append(
-                f"Stable, but never restored: patterns {listed(fragile, PATTERNS_LISTED)}."
-            )
-        lines.append("Units flipped  Exact recall  Patterns that survive this much and no more")
+        if (fragile := self.stable & (self.recall[:, 0] == 0)).any():
+            lines.append(f"Stable, but restored from no noisy cue: patterns {_numbers(fragile)}.")
+        lines.append("Units flipped  Exact recall  Patterns that survive up to here")
         recalls = [self.stable.mean(), *self.recall.mean(axis=0)]
         for flips, recall in zip([0, *self.flips], recalls, strict=True):
-            survivors = listed(np.flatnonzero(self.survives == flips).tolist(), PATTERNS_LISTED)
-            lines.append(f"{flips:13,}  {recall:12.1%}  {survivors}".rstrip())
+            lines.append(
+                f"{flips:13,}  {recall:12.1%}  {_numbers(self.survives == flips)}".rstrip()
+            )
         return "\n".join(lines)
+
+
+def _numbers(chosen: NDArray[np.bool_]) -> str:
+    """Such as "0-3, 7"."""
+    runs = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+    return ", ".join(f"{start}-{end - 1}" if end - start > 1 else f"{start}" for start, end in runs)
 
 
 def exact_recall(memory: Hopfield, flips: int, trials: int, rng: np.random.Generator) -> NDArray:

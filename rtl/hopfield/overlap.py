@@ -201,6 +201,7 @@ def overlap_engine(
             tick.next = 0
             between.next = cue.last
             unit.index.next = 0 if cue.last else unit.index + 1
+            # While loading, this notes that there is something to fill in.
             if unit.new_mark or (unit.new_high != unit.high and current == Pass.STEP):
                 verdict.moving.next = True
             if unit.new_mark != unit.marked:

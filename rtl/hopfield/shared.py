@@ -138,12 +138,7 @@ def judge(clk: Wire, restart: Wire, stepping: Wire, verdict: Verdict, max_steps:
     @always_comb
     def decide() -> None:
         verdict.stop.next = not verdict.moving or verdict.repeats or verdict.spent
-        if not verdict.moving:
-            verdict.status.next = CONVERGED
-        elif verdict.repeats:
-            verdict.status.next = CYCLE
-        else:
-            verdict.status.next = LIMIT
+        verdict.status.next = (CYCLE if verdict.repeats else LIMIT) if verdict.moving else CONVERGED
 
     return count, decide
 

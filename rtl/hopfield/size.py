@@ -1,4 +1,7 @@
-"""What each engine needs of a board, estimated before anything is built."""
+"""What each engine needs of a board, estimated before anything is built.
+
+The counts of cells are fitted to packed iCE40 designs. An ECP5 takes about as many LUTs.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,9 +16,9 @@ from gatewood.rtl.hopfield.shared import SHALLOWEST_BLOCK_ROM
 
 MOST_TURNS = 8
 """With more, the flip-driven engine would take a cue more slowly than the link can send it."""
-FILL = 0.8
+FILL = 0.82
 """Past this share of a chip's logic, placing may not finish."""
-LINK_CELLS = 450
+LINK_CELLS, CONTROL_CELLS = 350, 150
 BLOCK_SHAPES = {
     "ice40": [(256, 16), (512, 8), (1024, 4), (2048, 2)],
     "ecp5": [(512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)],
@@ -43,8 +46,10 @@ def _block_rams(depth: int, width: int, board: Board) -> int:
 
 
 def flip_needs(layout: Layout, board: Board) -> Needs:
-    cells = layout.units * (layout.field_bits + 9) + layout.lanes * (layout.weight_bits + 2) + 100
-    return Needs(cells, _block_rams(layout.units * layout.turns, layout.row_bits, board))
+    cells = layout.units * (layout.field_bits + 15) + layout.lanes * (2 * layout.weight_bits + 1)
+    return Needs(
+        cells + CONTROL_CELLS, _block_rams(layout.units * layout.turns, layout.row_bits, board)
+    )
 
 
 def widest_layout(layout: Layout, board: Board) -> Layout:
@@ -55,7 +60,7 @@ def widest_layout(layout: Layout, board: Board) -> Layout:
 
 
 def overlap_needs(units: int, patterns: int, dense: bool, board: Board) -> Needs:
-    cells = patterns * (overlap_bits(units) * (2 if dense else 4) + 6) + 250
+    cells = patterns * (overlap_bits(units) * (2 if dense else 3) + 6) + CONTROL_CELLS
     return Needs(cells, _block_rams(units, patterns, board) + _block_rams(units, 2, board))
 
 
