@@ -94,8 +94,8 @@ class Bench:
 
     def _build_icarus(self, sources: list[str], waves: bool) -> list[str]:
         (self.folder / "options.f").write_text(f"+timescale+{TIMESCALE}\n")
-        # As SystemVerilog, a block that reads only initialised registers would not run at time 0.
-        command = [*self.simulator.compiler, "-g2005", "-f", "options.f", "-s", self.top, *sources]
+        # SystemVerilog is the stricter test: there an initial value wakes no block at time 0.
+        command = [*self.simulator.compiler, "-g2012", "-f", "options.f", "-s", self.top, *sources]
         if waves:
             dump = f'$dumpfile("{WAVE_FILE}"); $dumpvars(0, {self.top});'
             (self.folder / "dump.v").write_text(

@@ -56,13 +56,10 @@ def test_a_core_of_many_beats_passes_with_its_exact_timing(delay):
 def test_one_flipped_gate_fails(simulator, command, tmp_path, monkeypatch, capsys):
     def write_flawed(design, name, folder):
         source = write_verilog(design, name, folder)
-        # The first layer's gates each take a bit of these vectors, one for each row of its table.
-        text, flips = re.subn(
-            r"(_gate_layer0__gates0__choose\d_v\d = \d+'d)(\d+)",
-            lambda match: f"{match[1]}{int(match[2]) ^ 1}",
-            source.read_text(),
-        )
-        assert flips == 16
+        # Each gate of a layer drives one bit of this vector.
+        driver = r"(?m)^((?:assign| +) \w+_gate_layer0\w+_outputs =) (.*);"
+        text, flips = re.subn(driver, r"\1 (\2) ^ 1;", source.read_text())
+        assert flips == 1
         source.write_text(text)
         return source
 
