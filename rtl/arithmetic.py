@@ -129,21 +129,30 @@ class _Leader(NamedTuple):
     place: Number
 
 
-def argmax(netlist: Netlist, scores: Sequence[Number]) -> Number:
-    """The index of the highest score, and the lowest such index on a tie: a knock-out."""
+def argmax(netlist: Netlist, scores: Sequence[Number], heat_size: int = 2) -> Number:
+    """The index of the highest score, and the lowest such index on a tie: a knock-out.
+
+    Larger heats, of up to five, take fewer rounds and more comparisons.
+    """
     leaders = [_Leader(score, constant_bits(index)) for index, score in enumerate(scores)]
     while len(leaders) > 1:
-        matches = zip(leaders[::2], leaders[1::2], strict=False)
-        bye = leaders[len(leaders) // 2 * 2 :]
-        leaders = [_match(netlist, low, high) for low, high in matches] + bye
+        starts = range(0, len(leaders), heat_size)
+        leaders = [_heat(netlist, leaders[start : start + heat_size]) for start in starts]
     return leaders[0].place
 
 
-def _match(netlist: Netlist, low: _Leader, high: _Leader) -> _Leader:
-    upset = greater(netlist, high.score, low.score)
+def _heat(netlist: Netlist, entrants: Sequence[_Leader]) -> _Leader:
+    """The last entrant to beat all those before it."""
+    leader = entrants[0]
+    for index, entrant in enumerate(entrants[1:], 1):
+        wins = [greater(netlist, entrant.score, other.score) for other in entrants[:index]]
+        upset = netlist.gate(lambda *bits: all(bits), *wins)
+        leader = _Leader(
+            _either(netlist, upset, leader.score, entrant.score),
+            _either(netlist, upset, leader.place, entrant.place),
+        )
+    return leader
 
-    def winners(if_low: Number, if_high: Number) -> list[Bit]:
-        pairs = zip_longest(if_low, if_high, fillvalue=ZERO)
-        return [select(netlist, upset, *pair) for pair in pairs]
 
-    return _Leader(winners(low.score, high.score), winners(low.place, high.place))
+def _either(netlist: Netlist, choice: Bit, if_zero: Number, if_one: Number) -> Number:
+    return [select(netlist, choice, *pair) for pair in zip_longest(if_zero, if_one, fillvalue=ZERO)]

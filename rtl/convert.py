@@ -18,6 +18,7 @@ LINT_WAIVERS = {
     "PROCASSINIT": "registers have power-up values",
     "UNUSEDSIGNAL": "tdata is padded to whole bytes, and not every bit of a sum is read",
     "WIDTHEXPAND": "MyHDL writes a wide constant without its leading zeros",
+    "WIDTHTRUNC": "MyHDL writes a wide constant with a spare sign bit",
 }
 
 

@@ -42,8 +42,12 @@ def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
     terms: list[Terms] = [[] for _ in forest.biases]
     for vote in forest.votes:
         terms[vote.candidate].append((signals[vote.signal], vote.weight))
-    decide = _duel if len(terms) == 2 else _contest
-    pipeline = schedule(netlist, decide(netlist, terms, forest.biases), stage_period(options))
+    if len(terms) == 2:
+        winner = _duel(netlist, terms, forest.biases)
+    else:
+        heat_size = 4 if options.optimize == "latency" else 2
+        winner = argmax(netlist, _scores(netlist, terms, forest.biases), heat_size)
+    pipeline = schedule(netlist, winner, stage_period(options))
     return ForestCore(
         model=forest,
         input=Port.for_word(forest.input_bits),
@@ -73,11 +77,11 @@ def _literal(netlist: Netlist, literal: Literal, field: Number) -> Bit:
             return field[literal.place]
 
 
-def _contest(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
-    """The winning class. All scores move together, until the lowest possible one is zero."""
+def _scores(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> list[Number]:
+    """All scores move together, until the lowest possible one is zero."""
     classes = list(zip(terms, biases, strict=True))
     lowest = min(bias + least_sum(weight for _, weight in votes) for votes, bias in classes)
-    return argmax(netlist, [weighted_sum(netlist, votes, bias - lowest) for votes, bias in classes])
+    return [weighted_sum(netlist, votes, bias - lowest) for votes, bias in classes]
 
 
 def _duel(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:

@@ -161,19 +161,22 @@ def pipelined(clk: Wire, enable: Wire, inputs: Wire, outputs: Wire, pipeline: Pi
 def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pipeline) -> Logic:
     """Takes a beat every clock and answers it `pipeline.latency` clocks later.
 
-    While an answer waits for `m_axis.tready`, the whole pipeline stands still, and
-    `s_axis.tready` is low in that same clock.
+    An answer that meets a low `m_axis.tready` steps aside into a spare register. From the next
+    clock until it is taken, the pipeline stands still and `s_axis.tready` is low. So the enable of
+    every stage comes straight from a register, which a fast clock needs.
     """
-    depth = pipeline.latency
-    advance, occupied = flag(), unsigned(depth)
+    depth, width = pipeline.latency, len(m_axis.tdata)
+    advance, offering, occupied = flag(True), flag(), unsigned(depth)
+    answer, spare = unsigned(width), unsigned(width)
 
     @always_comb
-    def handshake() -> None:
-        advance.next = m_axis.tready or not occupied[depth - 1]
-        m_axis.tvalid.next = occupied[depth - 1]
+    def offer() -> None:
+        offering.next = occupied[depth - 1] or not advance
+        m_axis.tdata.next = answer if advance else spare
 
     @always(clk.posedge)
     def follow() -> None:
+        advance.next = rst or m_axis.tready or not offering
         if rst:
             occupied.next = 0
         elif advance:
@@ -181,5 +184,6 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
             for stage in range(1, depth):
                 occupied.next[stage] = occupied[stage - 1]
 
-    datapath = pipelined(clk, advance, s_axis.tdata, m_axis.tdata, pipeline)
-    return handshake, follow, _connect(advance, s_axis.tready), datapath
+    datapath = pipelined(clk, advance, s_axis.tdata, answer, pipeline)
+    ports = _connect(advance, s_axis.tready), _connect(offering, m_axis.tvalid)
+    return offer, follow, datapath, _register(clk, advance, answer, spare), ports

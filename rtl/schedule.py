@@ -11,7 +11,8 @@ from gatewood.rtl.netlist import ONE, Adder, Bit, Gate, Netlist
 
 ADDER_DELAY = 2
 """In gate delays, the unit of time here."""
-SHORTEST_PERIOD = 2
+SHORTEST_PERIOD = 1
+"""On ECP5, two gates and the long wires between them hold a large forest under 250 MHz."""
 GATE_NANOSECONDS = {"ice40": 4.5, "ecp5": 1.8}
 """A gate with its wiring, on the slowest part of each family when it is well filled."""
 

@@ -77,11 +77,12 @@ def test_set_membership(codes):
 
 
 @pytest.mark.parametrize("widths", [[2], [2, 3], [2, 0, 2], [2, 2, 1, 2, 2]])
-def test_argmax_of_every_input_with_ties_to_the_lowest_index(widths):
+@pytest.mark.parametrize("heat_size", [2, 4])
+def test_argmax_of_every_input_with_ties_to_the_lowest_index(widths, heat_size):
     netlist = Netlist(sum(widths))
     bits = iter(netlist.inputs)
     scores = [[next(bits) for _ in range(width)] for width in widths]
-    winner = arithmetic.argmax(netlist, scores)
+    winner = arithmetic.argmax(netlist, scores, heat_size)
     for word in range(2 ** sum(widths)):
         values = [run(netlist, score, word) for score in scores]
         assert run(netlist, winner, word) == values.index(max(values))
