@@ -20,10 +20,10 @@ MODEL := build/trained.model
 TRAINED := trained
 endif
 
-.PHONY: help demo trained sim bitstream flash hopfield boards test lint lock
+.PHONY: help demo trained sim bitstream flash example-hopfield boards test lint lock
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
 	@echo 'Variables: DATA, TARGET, LUTS, MODEL, BOARD, SIM, OUT'
 
 demo: $(NEEDS) ## Train, verify and build for BOARD; on scikit-learn's digits unless DATA is given
@@ -38,7 +38,7 @@ bitstream: $(READY) $(TRAINED) ## Build MODEL for BOARD in OUT; with no MODEL, t
 flash: $(READY) ## Load the build in OUT onto BOARD, and check its answers
 	$(BIN)/gatewood flash "$$OUT" --board "$$BOARD"
 
-hopfield: $(READY) ## Run the Hopfield example, from pictures to a bitstream
+example-hopfield: $(READY) ## Run the Hopfield example, from pictures to a bitstream
 	$(BIN)/python examples/hopfield.py build/hopfield
 
 boards: $(READY) ## Build a forest for every board

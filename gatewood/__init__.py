@@ -18,6 +18,7 @@ _MODULES = {
     "read_table": "gatewood.models.data.read",
     "save_model": "gatewood.models.modelfile",
     "simulate": "gatewood.flows.simulate",
+    "sweep": "gatewood.budget_sweep",
     "write_rtl": "gatewood.rtl.export",
 }
 __all__ = sorted(_MODULES)

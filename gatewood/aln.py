@@ -34,6 +34,8 @@ class ALNClassifier(ClassifierMixin, BaseEstimator):
         The most LUT4s that the core may take. By default 1000, or what `board` has room for.
     board : str, path or Board, optional
         A board that the core must fit.
+    image : (int, int), optional
+        The height and width of the picture that each row is. Training then also distorts them.
     confirm : bool
         Whether to confirm the size by synthesis. Without, it may be a few percent over.
     random_state : int, RandomState or None
@@ -50,11 +52,13 @@ class ALNClassifier(ClassifierMixin, BaseEstimator):
         luts: int | None = None,
         *,
         board: str | Path | Board | None = None,
+        image: tuple[int, int] | None = None,
         confirm: bool = True,
         random_state: Any = 0,
     ) -> None:
         self.luts = luts
         self.board = board
+        self.image = image
         self.confirm = confirm
         self.random_state = random_state
 
@@ -78,7 +82,7 @@ class ALNClassifier(ClassifierMixin, BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
-        examples = read_examples(table, None, "classify")
+        examples = read_examples(table, None, "classify", self.image)
         self.model_ = fit_forest(
             examples, self.luts, CoreOptions(board=board), int(seed), confirm=self.confirm
         )

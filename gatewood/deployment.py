@@ -9,9 +9,8 @@ from gatewood.flows.build_folder import REPORT
 from gatewood.flows.errors import FitError
 from gatewood.flows.simulate import simulate
 from gatewood.forest_fit import LEAST_LUTS, fit_forest, planned_luts
-from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.errors import InputError
-from gatewood.models.examples import hold_out, read_examples
+from gatewood.models.examples import read_examples, training_and_test
 from gatewood.models.files import write_atomically
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
@@ -28,6 +27,7 @@ def deploy(
     *,
     target: str | None = None,
     task: str | None = None,
+    image: tuple[int, int] | None = None,
     luts: int | None = None,
     seed: int = 0,
     simulator: str | None = None,
@@ -41,12 +41,8 @@ def deploy(
     folder = Path(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the output")
-    training, test = read_table(data, part="train"), read_test_part(data)
-    if test is None:
-        training, test = hold_out(training, target, seed)
-    if not len(test):
-        raise InputError(f"{data} has too few rows to hold any out; `train` takes it as it is")
-    examples = read_examples(training, target, task)
+    training, test = training_and_test(data, target, seed)
+    examples = read_examples(training, target, task, image)
     # Test rows that cannot be read should fail now, not after training.
     truth = examples.encoder.class_indices(test, examples.classes)
     for attempts_left in reversed(range(ATTEMPTS)):

@@ -1,5 +1,7 @@
 """Training a forest to a size that synthesis confirms."""
 
+from functools import lru_cache
+
 from gatewood.boards.board import Board
 from gatewood.flows.size import core_budget, count_luts
 from gatewood.models.errors import InputError
@@ -14,13 +16,13 @@ from gatewood.rtl.schedule import SHORTEST_PERIOD, stage_period
 DEFAULT_LUTS = 1000
 LEAST_LUTS = 16
 MOST_LUTS = 100_000
-SYNTHESIS_EXCESS = 1.04
+SYNTHESIS_EXCESS = 1.02
 DEEP_SYNTHESIS_EXCESS = 1.15
 """How much larger than its plan a core is expected to be, until synthesis has shown it.
 
 Yosys spends LUTs on speed wherever it finds many gates between two registers.
 """
-HANDSHAKE_LUTS = 2
+HANDSHAKE_LUTS = 3
 SURELY_WITHIN = 0.5
 """A plan under this share of the budget needs no synthesis."""
 
@@ -34,8 +36,8 @@ def fit_forest(
     confirm: bool = True,
 ) -> Forest:
     """The best forest whose core, built with `options`, is within `luts` and fits their board."""
-    if luts is not None and not LEAST_LUTS <= luts <= MOST_LUTS:
-        raise InputError(f"a budget is from {LEAST_LUTS} to {MOST_LUTS:,} LUTs, not {luts:,}")
+    if luts is not None:
+        check_budget(luts)
     options = options or CoreOptions()
     excess = SYNTHESIS_EXCESS if stage_period(options) == SHORTEST_PERIOD else DEEP_SYNTHESIS_EXCESS
 
@@ -48,7 +50,7 @@ def fit_forest(
     source = "by its plan"
     while confirm and size > SURELY_WITHIN * budget:
         log.info("Confirming the size by synthesis.")
-        counted = count_luts(generator.plan_core(forest, options))
+        counted = counted_luts(forest, options)
         if counted <= budget:
             size, source = counted, "by synthesis"
             break
@@ -66,8 +68,19 @@ def fit_forest(
     return forest
 
 
+def check_budget(luts: int) -> None:
+    if not LEAST_LUTS <= luts <= MOST_LUTS:
+        raise InputError(f"a budget is from {LEAST_LUTS} to {MOST_LUTS:,} LUTs, not {luts:,}")
+
+
+@lru_cache(maxsize=1)
+def counted_luts(forest: Forest, options: CoreOptions) -> int:
+    """By synthesis. A caller may ask again for the forest just trained at no cost."""
+    return count_luts(generator.plan_core(forest, options))
+
+
 def planned_luts(forest: Forest, options: CoreOptions) -> int:
-    return generator.plan_core(forest, options).pipeline.luts + HANDSHAKE_LUTS
+    return generator.plan_core(forest, options).pipeline.luts + forest.output_bits + HANDSHAKE_LUTS
 
 
 def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:

@@ -1,6 +1,7 @@
 """A table made ready for a classifier to learn from: codes, and a class for each row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.coding import choose_fields, encode_features, is_identifier, plain
 from gatewood.models.data.columns import listed, split_target
+from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.data.table import Table
 from gatewood.models.encoder import Encoder
 from gatewood.models.errors import InputError
@@ -27,10 +29,22 @@ class Examples:
     """One row for each of the encoder's fields, one column for each example."""
     labels: NDArray[np.intp]
     classes: tuple[Any, ...]
+    pictures: NDArray = field(default_factory=lambda: np.empty((0, 0, 0)))
+    """Each example's raw values, if they are a picture that training may distort."""
+
+    def encode_pictures(self, pictures: NDArray) -> NDArray[np.uint16]:
+        pixels = pictures.reshape(len(pictures), -1)
+        frame = pd.DataFrame(pixels, columns=self.encoder.columns, copy=False)
+        return encode_features(self.encoder.fields, frame)[0]
 
 
-def read_examples(table: Table, target: str | None, task: str | None = None) -> Examples:
-    """The rows that have a target. With `task` at "classify", any target is taken as classes."""
+def read_examples(
+    table: Table, target: str | None, task: str | None = None, image: tuple[int, int] | None = None
+) -> Examples:
+    """The rows that have a target. With `task` at "classify", any target is taken as classes.
+
+    With `image`, each row is a picture of that height and width.
+    """
     features, answers = split_target(table, target)
     frame = features.frame
     if blank := int(answers.isna().sum()):
@@ -50,7 +64,21 @@ def read_examples(table: Table, target: str | None, task: str | None = None) -> 
         target=str(answers.name),
         target_position=list(table.frame.columns).index(answers.name),
     )
-    return Examples(encoder, encode_features(fields, frame)[0], labels, classes)
+    examples = Examples(encoder, encode_features(fields, frame)[0], labels, classes)
+    return replace(examples, pictures=_pictures(frame, *image)) if image else examples
+
+
+def _pictures(frame: pd.DataFrame, height: int, width: int) -> NDArray:
+    if height * width != frame.shape[1]:
+        raise InputError(
+            f"a picture of {height} x {width} has {height * width:,} pixels, but the data has "
+            f"{frame.shape[1]:,} columns beside its target"
+        )
+    pixels = frame.to_numpy()
+    if pixels.dtype.kind not in "biuf" or not np.isfinite(pixels).all():
+        raise InputError("every pixel of a picture must be a number, and none may be missing")
+    kind = np.uint8 if pixels.dtype == np.uint8 else np.float32
+    return np.ascontiguousarray(pixels, kind).reshape(-1, height, width)
 
 
 def _classes(answers: pd.Series, task: str | None) -> tuple[NDArray[np.intp], tuple[Any, ...]]:
@@ -87,8 +115,15 @@ def held_out_rows(labels: NDArray, share: float, rng: np.random.Generator) -> ND
     return result
 
 
-def hold_out(table: Table, target: str | None, seed: int) -> tuple[Table, Table]:
-    """The table as rows to train on and rows to test on."""
+def training_and_test(data: str | Path, target: str | None, seed: int) -> tuple[Table, Table]:
+    """The data's own two parts, or else its rows split so that a share is held out."""
+    table, test = read_table(data, part="train"), read_test_part(data)
+    if test is not None:
+        return table, test
     labels, _ = pd.factorize(split_target(table, target)[1])
     held = held_out_rows(labels, HELD_OUT_SHARE, np.random.default_rng(seed))
+    if not held.any():
+        raise InputError(
+            "no class has rows to spare for a test; check that --target names a column of classes"
+        )
     return replace(table, frame=table.frame[~held]), replace(table, frame=table.frame[held])

@@ -1,6 +1,6 @@
 """Train a forest of Adaptive Logic Networks to tell classes apart."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
 from gatewood.commands._arguments import positive
@@ -11,6 +11,25 @@ if TYPE_CHECKING:
     from gatewood.models.model import Model
 
 
+def picture_size(text: str) -> tuple[int, int]:
+    height, _, width = text.lower().partition("x")
+    if not (height.isdecimal() and width.isdecimal()):
+        raise ArgumentTypeError(f"{text!r} is not a height and a width, such as 28x28")
+    return int(height), int(width)
+
+
+def add_learning_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--task", choices=["classify"], help="take a target of numbers as classes, however many"
+    )
+    parser.add_argument(
+        "--image",
+        type=picture_size,
+        metavar="HxW",
+        help="each row is a picture: also train on distorted copies, which takes minutes",
+    )
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--luts",
@@ -18,9 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="the most LUT4s that the core may take (default: 1000, or what --board has room for)",
     )
-    parser.add_argument(
-        "--task", choices=["classify"], help="take a target of numbers as classes, however many"
-    )
+    add_learning_options(parser)
 
 
 def train(args: Namespace, table: "Table", board: "Board | None") -> "Model":
@@ -28,5 +45,5 @@ def train(args: Namespace, table: "Table", board: "Board | None") -> "Model":
     from gatewood.models.examples import read_examples
     from gatewood.rtl.core import CoreOptions
 
-    examples = read_examples(table, args.target, args.task)
+    examples = read_examples(table, args.target, args.task, args.image)
     return fit_forest(examples, args.luts, CoreOptions(board=board), args.seed)

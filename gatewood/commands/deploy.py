@@ -35,6 +35,7 @@ def run(args: Namespace) -> None:
         args.output,
         target=args.target,
         task=args.task,
+        image=args.image,
         luts=args.luts,
         seed=args.seed,
         simulator=args.sim,

@@ -1,4 +1,4 @@
-"""The rows that training draws on: the real ones, and blends that are replaced as it goes."""
+"""The rows that training draws on: the real ones, and synthetic ones that it keeps replacing."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import Planes, fast_kernel, literal_planes, tally
 from gatewood.models.forest.blending import Blender
+from gatewood.models.forest.distortion import Distortion
 from gatewood.models.forest.literals import Literal
 from gatewood.models.forest.loss import Floats
 from gatewood.models.forest.search import Search
 
 SHARD_ROWS = 16384
-BLENDS_PER_ROW = 16
+SYNTHETIC_PER_ROW = 16
 MOST_BLENDS = 4 * SHARD_ROWS
-MOST_BLENDED_ROWS = 4 * SHARD_ROWS
+MOST_DISTORTIONS = 16 * SHARD_ROWS
+MOST_SOURCE_ROWS = 4 * SHARD_ROWS
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ class Shard:
         odds /= odds.sum(axis=0)
         return odds
 
+    def error(self, search: Search) -> float:
+        return float(squared_errors(self.chances(search, search.circuit()), self.labels).sum())
+
 
 @fast_kernel
 def squared_errors(chances: Floats, labels: NDArray) -> Floats:
@@ -58,32 +63,44 @@ def squared_errors(chances: Floats, labels: NDArray) -> Floats:
 
 
 class Pool:
+    """Synthetic rows are distorted pictures if there is a distortion, and blends if not."""
+
     def __init__(
         self,
         literals: Sequence[Literal],
         examples: Examples,
         rows: NDArray,
+        distortion: Distortion | None,
         rng: np.random.Generator,
         run: Callable,
     ) -> None:
-        self._literals, self._rng = literals, rng
-        blended = np.sort(rng.permutation(rows)[:MOST_BLENDED_ROWS])
-        self._labels, codes = examples.labels[blended], examples.codes.take(blended, axis=1)
-        self._blender = Blender(examples.encoder.fields, codes, self._labels, rng)
-        blends = min(BLENDS_PER_ROW * len(rows), MOST_BLENDS)
-        count = -(-blends // SHARD_ROWS)
-        self._blends = list(run(partial(self._blend, blends // count), rng.spawn(count)))
+        self._literals, self._examples, self._distortion = literals, examples, distortion
+        self._sources = np.sort(rng.permutation(rows)[:MOST_SOURCE_ROWS])
+        if distortion is None:
+            codes, labels = (
+                examples.codes.take(self._sources, axis=1),
+                examples.labels[self._sources],
+            )
+            self._blender = Blender(examples.encoder.fields, codes, labels, rng)
+        size = min(SYNTHETIC_PER_ROW * len(rows), MOST_DISTORTIONS if distortion else MOST_BLENDS)
+        count = -(-size // SHARD_ROWS)
+        self._synthetic = list(run(partial(self._synthesise, size // count), rng.spawn(count)))
         parts = np.array_split(rows, -(-len(rows) // SHARD_ROWS))
         self._real = list(run(partial(Shard.of_rows, literals, examples), parts))
 
     @property
     def shards(self) -> list[Shard]:
-        return self._real + self._blends
+        return self._real + self._synthetic
 
-    def refresh(self) -> None:
-        """Replace the oldest blends, before the forest learns them by heart."""
-        self._blends.append(self._blend(len(self._blends.pop(0).labels), self._rng))
+    def refresh(self, rng: np.random.Generator) -> None:
+        """Replace the oldest synthetic rows, before the forest learns them by heart."""
+        self._synthetic.append(self._synthesise(len(self._synthetic.pop(0).labels), rng))
 
-    def _blend(self, size: int, rng: np.random.Generator) -> Shard:
-        sources = np.resize(rng.permutation(len(self._labels)), size)
-        return Shard.of(self._literals, self._blender.blend(sources, rng), self._labels[sources])
+    def _synthesise(self, size: int, rng: np.random.Generator) -> Shard:
+        picks = np.resize(rng.permutation(len(self._sources)), size)
+        examples, rows = self._examples, self._sources[picks]
+        if self._distortion:
+            codes = examples.encode_pictures(self._distortion.apply(examples.pictures[rows], rng))
+        else:
+            codes = self._blender.blend(picks, rng)
+        return Shard.of(self._literals, codes, examples.labels[rows])

@@ -6,19 +6,22 @@ The size is steered through the price of a LUT, which rises while the forest is 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import deepcopy
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from gatewood.models.examples import Examples, held_out_rows
 from gatewood.models.forest.candidates import candidate_literals, literal_price
 from gatewood.models.forest.changes import Terms
+from gatewood.models.forest.distortion import Distortion
 from gatewood.models.forest.export import export_forest
 from gatewood.models.forest.golden import Forest
-from gatewood.models.forest.pool import Pool, Shard, squared_errors
+from gatewood.models.forest.pool import Pool, Shard
 from gatewood.models.forest.search import BATCH, Search
 from gatewood.models.forest.working_set import working_set
-from gatewood.models.progress import progress_bar
+from gatewood.models.progress import log, progress_bar
 
 VALIDATION_SHARE = 0.15
 MOST_VALIDATION_ROWS = 8192
@@ -33,11 +36,15 @@ WORKING_ROWS = 16384
 LATE_WORKING_ROWS = 3 * WORKING_ROWS
 """The noise of a small working set shakes trees out of poor shapes. A large one then cools them."""
 STEPS = (0.1, 0.8)
-RATIO = 0.7
+"""The range of the logit for which a weight of one stands."""
 SEEDLINGS = 0.4
 """New trees to try in a sweep, for each that there is."""
 LEAST_PRICE = 1e-3
-REFRESH = 4
+REFRESH_SWEEPS = 4
+DISTORTIONS = (None, Distortion(0.5), Distortion(1.0), Distortion(0.25), Distortion(0.25, True))
+TRIAL_SWEEPS = 12
+PICTURE_EFFORT = 6
+"""Distorted pictures never repeat, so they repay this many times the sweeps."""
 
 Sizer = Callable[[Forest], tuple[float, int]]
 """Gives a forest's size and the size that it may have, in LUTs."""
@@ -59,7 +66,7 @@ class Trainer:
         counts = np.bincount(examples.labels)
         step = STEPS[1] / (2 if len(counts) == 2 else 1)
         self._search = Search(prices, np.log(counts / counts[0]) / step, Terms(step, 1.0))
-        self._sweeps = 0
+        self._sweeps, self._pool_size = 0, 1
         self._budget = self._overhead = 0.0
         self.useful_luts = np.inf
         """The size past which growth no longer helped on the validation rows."""
@@ -68,12 +75,17 @@ class Trainer:
         rows = np.arange(len(self._examples.labels))
         share = min(VALIDATION_SHARE, MOST_VALIDATION_ROWS / len(rows))
         held = held_out_rows(self._examples.labels, share, self._rng)
+        pictures = self._examples.pictures.size > 0
         with _parallel_map() as self._map:
-            self._pool = Pool(self._literals, self._examples, rows[~held], self._rng, self._map)
-            self._grow(Shard.of_rows(self._literals, self._examples, rows[held]))
-            self._pool = Pool(self._literals, self._examples, rows, self._rng, self._map)
+            validation = Shard.of_rows(self._literals, self._examples, rows[held])
+            self._draw_on(rows[~held], DISTORTIONS[1] if pictures else None)
+            self._grow(validation)
+            self._draw_on(
+                rows, self._best_distortion(rows[~held], validation) if pictures else None
+            )
             visits = TREE_VISITS * min(1, len(rows) / 2000)
             sweeps = int(np.clip(visits / (len(self._search.voters) + 20), *SWEEPS))
+            sweeps *= PICTURE_EFFORT if pictures else 1
             for sweep in progress_bar("Settling", sweeps, iterable=range(sweeps), unit="sweep"):
                 self._settle((sweep + 1) / sweeps)
         return self.trim()
@@ -93,8 +105,8 @@ class Trainer:
         """Until the budget, or until a much larger forest does no better on the validation rows."""
         search, classes = self._search, len(self._examples.classes)
         goal, best_error, best_size = 4.0 * classes + 10, np.inf, 0.0
-        blind_loss = sum(len(shard.labels) for shard in self._pool.shards) * np.log(classes)
-        self._reprice(blind_loss / 100 / goal)
+        # A first guess: the first forest saves a hundredth of the loss of guessing blindly.
+        self._reprice(np.log(classes) / 100 / goal)
         with progress_bar("Growing", unit="LUT") as bar:
             while True:
                 if self._sweeps % 4 == 0:
@@ -108,14 +120,34 @@ class Trainer:
                 size = search.luts + self._overhead
                 bar.total, bar.n = self._budget, int(np.clip(size, 0, self._budget))
                 bar.refresh()
-                chances = validation.chances(search, search.circuit())
-                if (error := squared_errors(chances, validation.labels).sum()) < best_error:
+                if (error := validation.error(search)) < best_error:
                     best_error, best_size = error, size
                 if size > PATIENCE * best_size + 40 or search.terms.lut_price <= LEAST_PRICE:
                     self.useful_luts = 1.25 * best_size + 10
                     return
                 if goal >= room and search.luts > 0.9 * room:
                     return
+
+    def _best_distortion(self, rows: NDArray, validation: Shard) -> Distortion | None:
+        """Train a copy of the forest on each for a while, and keep the best on validation rows."""
+        grown, trials = self._search, []
+        for distortion in progress_bar("Trying distortions", iterable=DISTORTIONS):
+            self._search, errors = deepcopy(grown), []
+            self._draw_on(rows, distortion)
+            for _ in range(TRIAL_SWEEPS):
+                self._settle(0.0)
+                errors.append(validation.error(self._search))
+            trials.append((sum(errors[TRIAL_SWEEPS // 2 :]), distortion, self._search))
+        _, best, self._search = min(trials, key=lambda trial: trial[0])
+        log.info("On validation rows, the best was %s.", best or "no distortion")
+        return best
+
+    def _draw_on(self, rows: NDArray, distortion: Distortion | None) -> None:
+        """The loss grows with the pool, and the price of a LUT keeps pace with it."""
+        self._pool = Pool(self._literals, self._examples, rows, distortion, self._rng, self._map)
+        size = sum(len(shard.labels) for shard in self._pool.shards)
+        self._reprice(size / self._pool_size)
+        self._pool_size = size
 
     def _settle(self, progress: float) -> None:
         """One sweep, on terms that come closer to the hardware's as `progress` goes from 0 to 1."""
@@ -136,8 +168,8 @@ class Trainer:
     def _sweep(self, rows: int) -> None:
         search = self._search
         self._sweeps += 1
-        if self._sweeps % REFRESH == 0:
-            self._pool.refresh()
+        if self._sweeps % (1 if self._examples.pictures.size else REFRESH_SWEEPS) == 0:
+            self._pool.refresh(self._rng)
         working = working_set(self._pool.shards, search, rows, self._rng, self._map)
         trees = len(search.voters)
         seedlings = max(BATCH, int(SEEDLINGS * trees), len(search.biases) - trees)
@@ -161,7 +193,7 @@ class Trainer:
     def _adapt_step(self) -> None:
         """Coarsen the step if votes crowd at the largest weight, and refine it at the smallest."""
         sizes = np.abs([voter.weights for voter in self._search.voters])
-        crowding = RATIO * np.count_nonzero(sizes == 4) - np.count_nonzero(sizes == 1)
+        crowding = 0.7 * np.count_nonzero(sizes == 4) - np.count_nonzero(sizes == 1)
         factor = 1.03 ** np.clip(crowding / (0.2 * np.count_nonzero(sizes) + 1), -1, 1)
         self._search.set_terms(step=float(np.clip(self._search.terms.step * factor, *STEPS)))
 
