@@ -167,8 +167,8 @@ def make_board(name: str, keys: dict[str, Any], *, origin: Path) -> Board:
     if missing := [key for key in required if key in _RULES and key not in keys]:
         raise InputError(f"{origin} lacks {', '.join(missing)}; a board file must give each")
 
-    lists = {key: tuple(value) for key, value in keys.items() if isinstance(value, list)}
-    board = Board(name=name, **keys | lists)
+    keys = keys | {key: tuple(value) for key, value in keys.items() if isinstance(value, list)}
+    board = Board(name=name, **keys)
     pins = Counter([board.clock_pin, board.rx_pin, board.tx_pin, *board.led_pins, *board.high_pins])
     if shared := [pin for pin, uses in pins.items() if uses > 1]:
         raise InputError(f"{origin}: pin {shared[0]} has two uses; give each its own pin")

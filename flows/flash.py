@@ -147,7 +147,7 @@ def _await_port(board: Board, port: str | None) -> None:
     """Wait a little for the port to exist. If it never does, the driver says what to check."""
     deadline = time.monotonic() + PORT_SECONDS
     while time.monotonic() < deadline:
-        bridges = ((found.vid, found.pid) for found in comports())
+        bridges = [(found.vid, found.pid) for found in comports()]
         if Path(port).exists() if port else board.usb_id in bridges:
             return
         time.sleep(0.1)
