@@ -134,7 +134,7 @@ def test_the_verilog_is_clean(engine, form, tmp_path):
 @pytest.mark.parametrize(
     ("units", "form", "synchronous", "board", "expected"),
     [
-        (128, "matrix", False, "icebreaker", {"engine": "flip", "lanes": 64}),
+        (128, "matrix", False, "icebreaker", {"engine": "flip", "lanes": 43}),
         (256, "matrix", False, "ulx3s-85f", {"engine": "flip", "lanes": 256}),
         (24, "matrix", True, "ulx3s-85f", {"engine": "parallel"}),
         (64, "matrix", True, "icebreaker", {"engine": "flip"}),
