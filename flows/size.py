@@ -14,7 +14,7 @@ LINK_CELLS = 250
 """The link, the reset and the LEDs, but for one register for each bit of a sample."""
 CELLS_PER_LUT = 1.15
 """A core's registers take some cells of their own, above all on iCE40."""
-LARGEST_BUDGET = 8000
+LARGEST_DEFAULT = 8000
 """Past this it is the tools' time that limits, and not the chip."""
 
 
@@ -49,9 +49,9 @@ def measure_clock(core: Core, seed: int = 1) -> float:
         return reached_mhz(folder / "timing.json")
 
 
-def core_budget(board: Board, input_bits: int) -> int:
-    """The largest `count_luts` of a core that places and routes beside the link in minutes."""
+def core_budget(board: Board, input_bits: int, most: int | None = None) -> int:
+    """The largest `count_luts` of a core that places and routes beside the link, up to `most`."""
     # The placer still finds room in a small chip at a fullness that stalls it in a large one.
     fullness = 0.92 if board.luts < 2000 else 0.8
     cells = fullness * board.luts - LINK_CELLS - input_bits
-    return max(0, min(int(cells / CELLS_PER_LUT), LARGEST_BUDGET))
+    return max(0, min(int(cells / CELLS_PER_LUT), most or LARGEST_DEFAULT))

@@ -86,4 +86,4 @@ def planned_luts(forest: Forest, options: CoreOptions) -> int:
 def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
     if board is None:
         return luts or DEFAULT_LUTS
-    return min(luts or MOST_LUTS, core_budget(board, forest.input_bits))
+    return core_budget(board, forest.input_bits, luts)

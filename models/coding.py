@@ -141,7 +141,7 @@ def encode_features(
             for field in numeric.values()
         ]
         _quantise(matrix, columns, np.array(rules, float), np.array(list(numeric)), codes, strays)
-    return codes, {fields[index].column: int(strays[index]) for index in np.flatnonzero(strays)}
+    return codes, {field.column: int(n) for field, n in zip(fields, strays, strict=True) if n}
 
 
 def _matrix(features: pd.DataFrame, names: list[str]) -> tuple[NDArray, NDArray]:

@@ -56,4 +56,5 @@ class Encoder:
     def from_json(cls, content: dict[str, Any]) -> Self:
         fields = tuple(map(field_from_json, content["fields"]))
         names = {key: tuple(content[key]) for key in ("columns", "identifiers")}
-        return cls(**content | names | {"fields": fields})
+        entries: dict[str, Any] = content | names | {"fields": fields}
+        return cls(**entries)

@@ -41,5 +41,5 @@ Field: TypeAlias = NumericField | CategoryField
 
 def field_from_json(content: dict[str, Any]) -> Field:
     if "categories" in content:
-        return CategoryField(**content | {"categories": tuple(content["categories"])})
+        return replace(CategoryField(**content), categories=tuple(content["categories"]))
     return NumericField(**content)

@@ -63,7 +63,7 @@ class Model(ABC):
 
     def lines(self, outputs: Words) -> list[str]:
         """Each answer as a line of text."""
-        return [str(answer) for answer in self.decode(outputs).tolist()]
+        return [" ".join(str(answer).splitlines()) for answer in self.decode(outputs).tolist()]
 
     def records(self, outputs: Words) -> list[dict[str, Any]]:
         """Each answer as plain data, with whatever else is known of it."""

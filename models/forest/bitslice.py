@@ -1,6 +1,7 @@
 """Bit-sliced evaluation. A plane holds one signal for many rows, 64 to a machine word."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -12,8 +13,10 @@ Planes = NDArray[np.uint64]
 TABLE = 4
 """A gate is a row of four inputs and then its truth table."""
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-fast_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+# Untyped, since kernels pass NumPy's scalars as Python's. A constant passed as np.int64 saves
+# numba from compiling the callee again for that one value.
+kernel: Any = njit(cache=True, nogil=True, error_model="numpy")
+fast_kernel: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 """For sums of floats, which vectorise only if they may be reordered."""
 
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)

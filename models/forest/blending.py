@@ -19,6 +19,7 @@ DIMENSIONS = 96
 """With more fields than this, they are added up with random signs, which keeps distances."""
 PULL = 0.3
 SPREAD = 0.87
+"""A field moves by PULL of the way to the neighbour's value, give or take up to SPREAD."""
 
 
 class Blender:
@@ -43,9 +44,7 @@ class Blender:
         partners = self._neighbours[sources, rng.integers(NEIGHBOURS, size=len(sources))]
         noise = np.frombuffer(rng.bytes(len(sources) * len(self._tops)), np.uint8)
         limits = self._leasts, self._tops, self._is_category
-        return _blend(
-            self._rows, sources, partners, noise.reshape(len(sources), -1), *limits, PULL, SPREAD
-        )
+        return _blend(self._rows, sources, partners, noise.reshape(len(sources), -1), *limits)
 
 
 @kernel
@@ -54,7 +53,7 @@ def _project(rows: NDArray, scales: NDArray, is_category: NDArray) -> NDArray[np
     for row in range(len(rows)):
         axis = 0
         for field in range(len(scales)):
-            code = np.int64(rows[row, field])
+            code = int(rows[row, field])
             if is_category[field]:
                 points[row, (axis + min(code, 8)) % DIMENSIONS] += np.sign(scales[field])
                 axis += 8
@@ -83,7 +82,7 @@ def _nearest(points: NDArray, members: NDArray, others: NDArray) -> NDArray[np.i
         for other in range(len(others)):
             if distances[other] < kept[worst] and others[other] != member:
                 nearest[index, worst], kept[worst] = others[other], distances[other]
-                worst = kept.argmax()
+                worst = int(kept.argmax())
     return nearest
 
 
@@ -96,8 +95,6 @@ def _blend(
     leasts: NDArray,
     tops: NDArray,
     is_category: NDArray,
-    pull: float,
-    spread: float,
 ) -> NDArray[np.uint16]:
     blends = np.empty((len(tops), len(sources)), np.uint16)
     # Writing each blend straight to its column would miss the cache on every field.
@@ -107,11 +104,11 @@ def _blend(
         blend = block[index % 32]
         for field in range(len(tops)):
             a, b = np.float32(own[field]), np.float32(theirs[field])
-            amount = np.float32(pull - spread) + np.float32(spread / 128) * np.float32(draws[field])
+            amount = np.float32(PULL - SPREAD) + np.float32(SPREAD / 128) * np.float32(draws[field])
             between = min(max(a + (b - a) * amount, leasts[field]), tops[field]) + np.float32(0.5)
             # Nothing lies between two categories, or between a number and a missing value.
             apart = is_category[field] | (min(a, b) < leasts[field])
-            blend[field] = (b if draws[field] < 256 * pull else a) if apart else between
+            blend[field] = (b if draws[field] < 256 * PULL else a) if apart else between
         if index % 32 == 31 or index == len(sources) - 1:
             for field in range(len(tops)):
                 for done in range(index % 32 + 1):

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.errors import InputError
 from gatewood.models.fields import CategoryField, Field
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf, unread_bits
 
 LITERALS_IN_ALL = 5600
+"""Shared among the fields, so that time and memory grow slowly with their number."""
 MOST_THRESHOLDS = 48
 MOST_SETS = 96
 
@@ -25,6 +27,10 @@ def candidate_literals(fields: Sequence[Field], codes: NDArray, labels: NDArray)
             if field.least_code and 1 not in thresholds:
                 thresholds.append(1)
             literals += [AtLeast(index, threshold) for threshold in thresholds]
+    if not literals:
+        raise InputError(
+            "every column has one value in all but a few rows; there is nothing to learn"
+        )
     return literals
 
 
@@ -33,7 +39,8 @@ def _thresholds(codes: NDArray, width: int, most: int) -> list[int]:
     counts = np.bincount(codes, minlength=2**width)
     below, levels_below = ([0, *tally.cumsum().tolist()] for tally in (counts, counts > 0))
     least_side = max(1, len(codes) // 5000)
-    intervals, thresholds = [(0, 2**width)], []
+    intervals = [(0, 2**width)]
+    thresholds: list[int] = []
 
     def crowding(interval: tuple[int, int]) -> float:
         low, high = interval

@@ -72,6 +72,12 @@ class Forest(Model):
     def _indices(self, outputs: Words) -> NDArray:
         return words.to_fields(outputs, [self.output_bits])[:, 0]
 
+    def predict(self, rows: Any) -> NDArray:
+        """As for any model, but without packing the codes into words only to unpack them."""
+        from gatewood.models.data.table import as_table
+
+        return np.array(self.classes)[self.winners(self.encoder.codes(as_table(rows)))]
+
     def score(self, table: "Table") -> dict[str, Any]:
         return self.score_words(self.encode(table), self.encoder.class_indices(table, self.classes))
 

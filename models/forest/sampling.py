@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 
 
 @fast_kernel
-def _mass(costs: NDArray[np.float32]) -> float:
+def _mass(costs: NDArray[np.float32]) -> np.float32:
     mass = np.float32(1e-9)
     for row in range(costs.size):
         mass += abs(costs[row])
@@ -87,7 +87,7 @@ def add_costs(
     for word in range(rows.size):
         bits, negative = rows[word], sample.negative[word]
         while bits:
-            bit = trailing_zeros(bits)
+            bit: np.uint64 = trailing_zeros(bits)  # type: ignore[call-arg]
             bits &= bits - _1
             chosen[count] = (64 * word + np.int64(bit)) * columns
             negatives += np.int64(negative >> bit & _1)

@@ -41,7 +41,7 @@ def tree_luts(tree: Tree, exactness: float) -> float:
 
 
 @fast_kernel
-def _total(tree: Tree, problem: Problem) -> float:
+def _total(tree: Tree, problem: Problem) -> np.floating:
     fired = firing(tree, problem.planes)
     costs, total = problem.costs, np.float32(0)
     for row in range(fired.size):
@@ -73,7 +73,7 @@ def _responsible_sums(tree: Tree, values: Planes, sample: Sample) -> tuple[NDArr
         else:
             # A child is responsible unless its sibling decides the gate. Only rows on which both
             # decide it are summed here; the children pass up the rest.
-            deciding = np.int64(tree[node] == OR)
+            deciding = int(tree[node] == OR)
             left, right, flip = first[node - 1] - 1, node - 1, np.uint64(deciding - 1)
             on_left, on_right = responsible[left], responsible[right]
             left_value, right_value = values[left], values[right]
@@ -86,7 +86,7 @@ def _responsible_sums(tree: Tree, values: Planes, sample: Sample) -> tuple[NDArr
             totals[node, deciding] = add_costs(sample, rows, sums[node, deciding], chosen, lanes)
     for node in range(len(tree)):
         if tree[node] < 0:
-            deciding, left, right = np.int64(tree[node] == OR), first[node - 1] - 1, node - 1
+            deciding, left, right = int(tree[node] == OR), first[node - 1] - 1, node - 1
             for child, value in (left, deciding), (right, deciding), (left, 1 - deciding):
                 totals[node, value] += totals[child, value]
                 into, added = sums[node, value], sums[child, value]
@@ -96,7 +96,7 @@ def _responsible_sums(tree: Tree, values: Planes, sample: Sample) -> tuple[NDArr
 
 
 @kernel
-def _best_leaf(sums: NDArray, total: int, prices: NDArray, bar: float) -> tuple[float, int]:
+def _best_leaf(sums: NDArray, total: int, prices: NDArray, bar: float) -> tuple[np.int16, int]:
     """The least sum, with its price, of any literal or complement; and which, if it beats `bar`."""
     least, whole = np.int16(32767), np.int16(total)
     for lane in range(sums.size):

@@ -19,9 +19,12 @@ from gatewood.models.forest.search import Search
 NEW_LITERALS = 320
 """Besides those in use, a sweep is offered this many literals, cheap ones more often."""
 LEAST_DOUBT = 0.02
+"""Even a row that is surely right may be drawn, lest a change spoil many such rows unseen."""
 SMOOTHING = 0.02
 """The share of each target that is spread over the classes, so that no margin is worth chasing."""
 DRAW_SHARE = 0.2
+DRAWS = (512, 12_000)
+"""The draws on which a tree's moves are scored. Twice the most must fit a 16-bit sum."""
 
 
 def working_set(
@@ -54,7 +57,7 @@ def working_set(
     planes = np.empty((len(search.ledger.uses), len(labels) // 64), np.uint64)
     planes[offered] = transpose(transposed)
     softmax = Softmax(odds, odds.sum(axis=0), targets, weights)
-    draws = int(np.clip(DRAW_SHARE * len(labels), 512, 12000)) // 64
+    draws = int(np.clip(DRAW_SHARE * len(labels), *DRAWS)) // 64
     return Rows(planes, transposed, offered, softmax, draws)
 
 
@@ -72,5 +75,5 @@ def _offer(search: Search, rng: np.random.Generator) -> NDArray[np.intp]:
     """Whole words of literals, repeated if there are too few."""
     luts, uses, _ = search.ledger
     turn = np.where(uses > 0, -1, rng.exponential(size=len(uses)) * (1 + 2 * luts))
-    count = min(np.count_nonzero(uses) + NEW_LITERALS, len(uses))
+    count = min(int(np.count_nonzero(uses)) + NEW_LITERALS, len(uses))
     return np.resize(np.argsort(turn, kind="stable"), -(-count // 64) * 64)
