@@ -9,6 +9,7 @@ OUT ?= build/$(BOARD)
 DIGITS := build/digits.csv
 VENV := .venv
 BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
 READY := $(VENV)/.ready
 
 # The recipes read these from the environment, so that spaces and quotes in them stay text.
@@ -70,7 +71,12 @@ trained: $(NEEDS)
 $(DIGITS): | $(READY)
 	$(BIN)/python examples/digits.py $@
 
-$(READY): pyproject.toml requirements.lock
+# numba renews a cached kernel when its own file changes, but not when one that it calls does.
+$(READY): $(INSTALLED) $(wildcard models/forest/*.py)
+	rm -f models/forest/__pycache__/*.nb[ci]
+	touch $@
+
+$(INSTALLED): pyproject.toml requirements.lock
 	@echo "Installing the locked Python packages from PyPI into $(VENV): about 300 MB to download."
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet -r requirements.lock

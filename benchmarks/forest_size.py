@@ -6,6 +6,7 @@ with a budget and nothing else, counted by Yosys, scored on the test rows and ch
 
 import argparse
 import os
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -70,7 +71,7 @@ def main() -> None:
     parser.add_argument("--save", type=Path, metavar="DIR", help="keep the models")
     args = parser.parse_intermixed_args()
     peers = {
-        f"{name}:{luts // 4}": {"treelut_luts": luts, "treelut_accuracy": 100 * accuracy}
+        f"{name}:{luts // 4}": {"treelut_luts": luts, "treelut_accuracy": round(100 * accuracy, 2)}
         for name, accuracy, luts in TREELUT
     }
     rows = []
@@ -79,7 +80,7 @@ def main() -> None:
         path = args.folder / f"{name}.npz"
         results = [measure(path, int(luts), seed, args) for seed in range(args.seeds)]
         rows.append({"run": run, **pd.DataFrame(results).mean().round(2), **peers.get(run, {})})
-        print(rows[-1], flush=True)
+        print(*rows[-1].values(), file=sys.stderr)
     print(pd.DataFrame(rows).to_string(index=False))
 
 

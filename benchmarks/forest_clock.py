@@ -1,0 +1,17 @@
+"""A forest's clock and latency on an ECP5: `python benchmarks/forest_clock.py MODEL`."""
+
+import sys
+
+from gatewood import CoreOptions, load_model
+from gatewood.flows.size import count_luts, measure_clock
+from gatewood.rtl.core import plan_core
+
+forest = load_model(sys.argv[1])
+for optimize in "clock", "latency":
+    core = plan_core(forest, CoreOptions(optimize=optimize))
+    mhz = measure_clock(core)
+    print(
+        f"{optimize}: {count_luts(core):,} LUT4, {mhz:.1f} MHz, {core.latency} clocks, "
+        f"{1e3 * core.latency / mhz:.1f} ns",
+        flush=True,
+    )
