@@ -77,7 +77,7 @@ $(READY): $(INSTALLED) $(wildcard models/forest/*.py)
 	touch $@
 
 $(INSTALLED): pyproject.toml requirements.lock
-	@echo "Installing the locked Python packages from PyPI into $(VENV): about 300 MB to download."
+	@echo "Installing the locked Python packages from PyPI into $(VENV): about 410 MB to download."
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .

@@ -14,7 +14,7 @@ LINK_CELLS = 250
 """The link, the reset and the LEDs, but for one register for each bit of a sample."""
 CELLS_PER_LUT = 1.15
 """A core's registers take some cells of their own, above all on iCE40."""
-LARGEST_DEFAULT = 8000
+LARGEST_DEFAULT = 4000
 """Past this it is the tools' time that limits, and not the chip."""
 
 
