@@ -12,8 +12,7 @@ from gatewood.flows.build_folder import FAILURE_LOG, REPORT, write_build
 from gatewood.flows.errors import FitError, ToolError
 from gatewood.flows.project import Project
 from gatewood.flows.tools import work_folder
-from gatewood.models.errors import InputError
-from gatewood.models.files import write_atomically
+from gatewood.models.files import check_output_folder, write_atomically
 from gatewood.models.model import Model
 from gatewood.models.progress import log, progress_bar
 from gatewood.rtl.core import CoreOptions, plan_core
@@ -44,8 +43,7 @@ def build_bitstream(
     only its log to the folder.
     """
     folder = Path(folder)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; name a folder for the output")
+    check_output_folder(folder)
     top = plan_top(plan_core(model, options), options, baud)
     if top.pll and top.clock_hz / 1e6 != options.mhz:
         log.info("The PLL's nearest clock to %g MHz is %g MHz.", options.mhz, top.clock_hz / 1e6)

@@ -9,9 +9,8 @@ from gatewood.flows.build_folder import REPORT
 from gatewood.flows.errors import FitError
 from gatewood.flows.simulate import simulate
 from gatewood.forest_fit import LEAST_LUTS, fit_forest, planned_luts
-from gatewood.models.errors import InputError
 from gatewood.models.examples import read_examples, training_and_test
-from gatewood.models.files import write_atomically
+from gatewood.models.files import check_output_folder, write_atomically
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
 
@@ -39,8 +38,7 @@ def deploy(
     does not see. A forest that cannot be built is trained again, smaller.
     """
     folder = Path(folder)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; name a folder for the output")
+    check_output_folder(folder)
     training, test = training_and_test(data, target, seed)
     examples = read_examples(training, target, task, image)
     # Test rows that cannot be read should fail now, not after training.

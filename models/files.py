@@ -8,14 +8,18 @@ from tempfile import TemporaryDirectory
 from gatewood.models.errors import InputError
 
 
+def check_output_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; name a folder for the output")
+
+
 @contextmanager
 def staged_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty folder whose files move into `folder` only if the block succeeds.
 
     Files in `folder` that have other names are left alone.
     """
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; name a folder for the output")
+    check_output_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".gatewood-", dir=folder) as name:
         stage = Path(name)

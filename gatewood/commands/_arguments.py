@@ -79,6 +79,10 @@ def add_simulator(parser: ArgumentParser) -> None:
     )
 
 
+def add_baud(parser: ArgumentParser) -> None:
+    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
+
+
 def board_from(args: Namespace) -> "Board | None":
     from gatewood.boards.board import load_board
 

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from gatewood.commands._arguments import (
+    add_baud,
     add_core_options,
     add_folder,
     add_model,
@@ -13,7 +14,7 @@ from gatewood.commands._arguments import (
 
 
 def add_build_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
+    add_baud(parser)
     parser.add_argument(
         "--time-limit",
         type=positive,

@@ -2,14 +2,20 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gatewood.commands._arguments import add_core_options, add_model, core_options_from
-from gatewood.commands._simulation import add_simulation_options
+from gatewood.commands._arguments import (
+    add_baud,
+    add_core_options,
+    add_model,
+    add_simulator,
+    core_options_from,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_core_options(parser, board_required=True)
-    add_simulation_options(parser)
+    add_simulator(parser)
+    add_baud(parser)
 
 
 def run(args: Namespace) -> None:

@@ -4,19 +4,21 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gatewood.commands._arguments import (
+    add_baud,
     add_core_options,
     add_data,
     add_model,
+    add_simulator,
     core_options_from,
     positive,
 )
-from gatewood.commands._simulation import add_simulation_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_data(parser)
-    add_simulation_options(parser)
+    add_simulator(parser)
+    add_baud(parser)
     parser.add_argument(
         "--level",
         choices=["core", "board", "netlist", "bitstream"],
