@@ -49,13 +49,10 @@ test: $(READY) ## Run the tests
 	$(BIN)/gatewood tools --fetch
 	$(BIN)/python -m pytest -n auto --dist loadfile
 
-# mypy cannot follow the package's folder mapping, so it reads links laid out as installed.
 lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build/typed && mkdir -p build/typed/gatewood
-	cd build/typed/gatewood && ln -s ../../../gatewood/* $(addprefix ../../../,models boards rtl cocotb_tests flows) .
-	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p gatewood
+	$(BIN)/mypy -p gatewood
 
 lock: ## Renew requirements.lock; needs uv
 	uv pip compile --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.lock

@@ -13,11 +13,11 @@ from serial.tools.list_ports import comports
 from gatewood.boards.board import Board, board_names, load_board
 from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD
 from gatewood.boards.session import LinkError, Session, SilenceError
+from gatewood.models.encoding.words import Words, byte_count
 from gatewood.models.errors import InputError
 from gatewood.models.model import Model
 from gatewood.models.modelfile import fingerprint
 from gatewood.models.progress import progress_bar
-from gatewood.models.words import Words, byte_count
 
 DEFAULT_TIMEOUT = 5.0
 WRITE_BYTES = 4096

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from gatewood.models import words
+from gatewood.models.encoding import words
+from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
-from gatewood.models.words import Words
 
 DEFAULT_BAUD = 1_000_000
 BAUD_TOLERANCE = 0.02

@@ -10,8 +10,8 @@ import numpy as np
 
 from gatewood.boards import protocol
 from gatewood.boards.protocol import MARKER, TRAILER_BYTES, Identity, Trailer
+from gatewood.models.encoding.words import Words, byte_count
 from gatewood.models.errors import GatewoodError
-from gatewood.models.words import Words, byte_count
 
 REQUEST_BYTES = 2048
 WINDOW = 4

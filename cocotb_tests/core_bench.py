@@ -11,8 +11,8 @@ from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStream
 
 from gatewood.cocotb_tests.job import CoreJob, Vectors, Violation, report_progress, serve
 from gatewood.cocotb_tests.watcher import PERIOD_NS, Watcher
-from gatewood.models import words
-from gatewood.models.words import Words
+from gatewood.models.encoding import words
+from gatewood.models.encoding.words import Words
 
 SLOW_CLOCKS = 32
 """A core that can be busy for longer gets most words singly, so the bench can sleep meanwhile."""

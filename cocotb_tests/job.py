@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gatewood.models.words import Words
+from gatewood.models.encoding.words import Words
 from gatewood.rtl.core import Port
 
 JOB_FILE = "job.pickle"

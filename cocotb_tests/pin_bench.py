@@ -15,7 +15,7 @@ from gatewood.boards.session import LinkError, Session
 from gatewood.cocotb_tests.faults import DAMAGE, Fault
 from gatewood.cocotb_tests.job import PinJob, Vectors, Violation, report_progress, serve
 from gatewood.cocotb_tests.pins import Pins
-from gatewood.models.words import byte_count
+from gatewood.models.encoding.words import byte_count
 
 FAULTS = [
     *((kind, side) for kind in DAMAGE for side in ("to the board", "to the host")),

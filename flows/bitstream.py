@@ -8,9 +8,9 @@ from typing import Any
 
 from gatewood.boards.board import Board
 from gatewood.boards.protocol import DEFAULT_BAUD
-from gatewood.flows.build_folder import FAILURE_LOG, REPORT, Finish, write_build
+from gatewood.flows.build.folder import FAILURE_LOG, REPORT, Finish, write_build
+from gatewood.flows.build.project import Project
 from gatewood.flows.errors import FitError, ToolError
-from gatewood.flows.project import Project
 from gatewood.flows.tools import work_folder
 from gatewood.models.files import check_output_folder, write_atomically
 from gatewood.models.model import Model

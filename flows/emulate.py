@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from gatewood.boards.protocol import DEFAULT_BAUD
 from gatewood.cocotb_tests.job import EmulationJob
-from gatewood.flows.bench import Bench
 from gatewood.flows.errors import ToolError
+from gatewood.flows.sim.bench import Bench
+from gatewood.flows.sim.simulators import ensure_simulator
 from gatewood.flows.simulate import wiring_of
-from gatewood.flows.simulators import ensure_simulator
 from gatewood.flows.tools import work_folder
 from gatewood.models.model import Model
 from gatewood.rtl.convert import write_verilog

@@ -11,12 +11,12 @@ from serial.tools.list_ports import comports
 
 from gatewood.boards.board import Board, board_names, load_board
 from gatewood.boards.driver import Device
-from gatewood.flows.build_folder import Build, read_build
+from gatewood.flows.build.folder import Build, read_build
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import require, run_program, work_folder
+from gatewood.models.encoding.words import random_words
 from gatewood.models.errors import GatewoodError, InputError
 from gatewood.models.progress import log
-from gatewood.models.words import random_words
 
 PROGRAMMER = "openFPGALoader"
 PROGRAMMER_SECONDS = 900

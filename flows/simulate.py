@@ -9,15 +9,15 @@ import numpy as np
 
 from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD, takes_batches
 from gatewood.cocotb_tests.job import CoreJob, PinJob, Vectors, Violation, Wiring, WrongAnswer
-from gatewood.flows.bench import Bench
-from gatewood.flows.simulators import ensure_simulator
+from gatewood.flows.sim.bench import Bench
+from gatewood.flows.sim.simulators import ensure_simulator
 from gatewood.flows.tools import work_folder
-from gatewood.models import words
+from gatewood.models.encoding import words
+from gatewood.models.encoding.words import Words
 from gatewood.models.errors import GatewoodError, InputError
 from gatewood.models.model import Model
 from gatewood.models.modelfile import fingerprint
 from gatewood.models.progress import log, progress_bar
-from gatewood.models.words import Words
 from gatewood.rtl.convert import write_verilog, write_vhdl
 from gatewood.rtl.core import Core, CoreOptions, plan_core
 from gatewood.rtl.export import TOP
@@ -123,7 +123,7 @@ def _write_sources(
     if level == "board":
         return [write_verilog(top, TOP_NAME, folder)]
     # edalize is slow to import, and the other levels do without it.
-    from gatewood.flows.gatelevel import write_gate_level
+    from gatewood.flows.sim.gatelevel import write_gate_level
 
     return write_gate_level(top, level, folder, Path(build) if build else None)
 

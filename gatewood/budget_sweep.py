@@ -41,7 +41,7 @@ def sweep(
     budgets = sorted(set(budgets))
     for luts in budgets:
         check_budget(luts)
-    training, test = training_and_test(data, target, seed, task)
+    training, test, _ = training_and_test(data, target, seed, task)
     examples = read_examples(training, target, task, image)
     examples.encoder.truth(test, examples.classes)
     with staged_folder(Path(folder)) as stage:

@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
@@ -14,7 +15,7 @@ from io import TextIOWrapper
 from pkgutil import iter_modules
 
 from gatewood import commands
-from gatewood.models.errors import GatewoodError
+from gatewood.models.errors import GatewoodError, GatewoodWarning
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -49,7 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        args.run(args)
+        with warnings.catch_warnings(action="default", category=GatewoodWarning):
+            warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
+            args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as with `| head`. Python would fail again as it flushes on exit.

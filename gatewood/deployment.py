@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewood.flows.bitstream import build_bitstream
-from gatewood.flows.build_folder import PAGE
+from gatewood.flows.build.folder import PAGE
 from gatewood.flows.errors import FitError
 from gatewood.flows.simulate import simulate
 from gatewood.forest_fit import LEAST_LUTS, fit_forest, planned_luts
@@ -41,7 +41,7 @@ def deploy(
     """
     folder, source = Path(folder), Path(data).absolute().name
     check_output_folder(folder)
-    training, test = training_and_test(data, target, seed, task)
+    training, test, _ = training_and_test(data, target, seed, task)
     examples = read_examples(training, target, task, image)
     # Test rows that cannot be read should fail now, not after training.
     examples.encoder.truth(test, examples.classes)

@@ -13,7 +13,7 @@ from gatewood.models.forest.training import Trainer
 from gatewood.models.progress import log
 from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.schedule import SHORTEST_PERIOD, Pipeline, stage_period
+from gatewood.rtl.lib.schedule import SHORTEST_PERIOD, Pipeline, stage_period
 
 RULES: dict[str, Any] = {"forest": Trainer, "counters": CounterTrainer}
 DEFAULT_LUTS = 1000

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from gatewood.boards.board import Board
-from gatewood.models.answers import read_answers
 from gatewood.models.data.columns import split_target
 from gatewood.models.data.table import Table
 from gatewood.models.dense.features import Features, map_features
+from gatewood.models.encoding.answers import read_answers
+from gatewood.models.encoding.quantising import encode_features
 from gatewood.models.errors import InputError
 from gatewood.models.examples import choose_encoder
 from gatewood.models.kohonen.golden import Kohonen
 from gatewood.models.kohonen.labels import with_labels
 from gatewood.models.kohonen.training import default_steps, organise
 from gatewood.models.progress import log
-from gatewood.models.quantising import encode_features
 from gatewood.rtl.dense.layout import choose_layout, shortfall
 
 MOST_UNITS = 4096

@@ -5,6 +5,10 @@ class GatewoodError(Exception):
     """A failure whose message gives the cause and the remedy."""
 
 
+class GatewoodWarning(UserWarning):
+    """Something in the data was left out or had to be guessed."""
+
+
 class InputError(GatewoodError, ValueError):
     """Data, a model file or an option that cannot be used."""
 

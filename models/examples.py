@@ -2,24 +2,33 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewood.models.answers import is_classes, is_numbers, read_answers
-from gatewood.models.coding import choose_fields, is_identifier
 from gatewood.models.data.columns import listed, split_target
 from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.data.table import Table
-from gatewood.models.encoder import Encoder
+from gatewood.models.encoding.answers import is_classes, is_numbers, read_answers
+from gatewood.models.encoding.coding import choose_fields, is_identifier
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.matching import quantities
+from gatewood.models.encoding.quantising import encode_features, encode_matrix
 from gatewood.models.errors import InputError
 from gatewood.models.progress import log
-from gatewood.models.quantising import encode_features, encode_matrix, quantities
+from gatewood.models.roles import NO_ROLES, Roles
 
 BANDS = 4
 HELD_OUT_SHARE = 0.2
+
+
+class Split(NamedTuple):
+    training: NDArray[np.intp]
+    held: NDArray[np.intp]
+    method: str
+    """How the rows were parted, as a phrase for the user."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,20 @@ class Examples:
     pictures: NDArray = field(default_factory=lambda: np.empty((0, 0, 0)))
     """Each example's raw values, if they are a picture that training may distort."""
 
-    def groups(self) -> NDArray[np.intp]:
+    @property
+    def is_truth_table(self) -> bool:
+        """Whether the rows list all the inputs that there are, which leaves none to hold out."""
+        return 2 ** sum(self.encoder.widths) == np.unique(self.codes, axis=1).shape[1]
+
+    def split(self, share: float, rng: np.random.Generator) -> Split:
+        """Rows to learn from, and about a `share` to validate on: of a truth table, all."""
+        rows = np.arange(len(self.labels))
+        if self.is_truth_table:
+            return Split(rows, rows, "all rows")
+        held = held_out_rows(self.labels, share, rng)
+        return Split(rows[~held], rows[held], "at random")
+
+    def strata(self) -> NDArray[np.intp]:
         """Each example's class, or for a quantity which of a few equally full bands it is in."""
         if self.classes:
             return self.labels
@@ -46,7 +68,11 @@ class Examples:
 
 
 def read_examples(
-    table: Table, target: str | None, task: str | None = None, image: tuple[int, int] | None = None
+    table: Table,
+    target: str | None,
+    task: str | None = None,
+    image: tuple[int, int] | None = None,
+    roles: Roles = NO_ROLES,
 ) -> Examples:
     """The rows that have a target. `task` is "classify", "regress", or None to go by the target.
 
@@ -55,12 +81,14 @@ def read_examples(
     features, column = split_target(table, target)
     known, labels, classes = read_answers(column, task)
     frame = features.frame if known.all() else features.frame[known]
-    encoder = choose_encoder(table, frame, column.name)
+    encoder = choose_encoder(table, frame, column.name, roles)
     examples = Examples(encoder, encode_features(encoder.fields, frame)[0], labels, classes)
     return replace(examples, pictures=_pictures(frame, *image)) if image else examples
 
 
-def choose_encoder(table: Table, features: pd.DataFrame, target: Any) -> Encoder:
+def choose_encoder(
+    table: Table, features: pd.DataFrame, target: Any, roles: Roles = NO_ROLES
+) -> Encoder:
     """A field for each of the table's features that can tell something about a new row."""
     identifiers = [name for name, column in features.items() if is_identifier(column)]
     fields = choose_fields(features.drop(columns=identifiers) if identifiers else features)
@@ -111,12 +139,16 @@ def held_out_rows(labels: NDArray, share: float, rng: np.random.Generator) -> ND
 
 
 def training_and_test(
-    data: str | Path, target: str | None, seed: int, task: str | None = None
-) -> tuple[Table, Table]:
-    """The data's own two parts, or else its rows split so that a share is held out."""
+    data: str | Path,
+    target: str | None,
+    seed: int,
+    task: str | None = None,
+    roles: Roles = NO_ROLES,
+) -> tuple[Table, Table, str]:
+    """The data's own two parts, or else its rows split so that a share is held out; and how."""
     table, test = read_table(data, part="train"), read_test_part(data)
     if test is not None:
-        return table, test
+        return table, test, "the data's own test part"
     _, answers = split_target(table, target)
     labels = pd.factorize(answers)[0] if is_classes(answers, task) else quantities(answers)
     held = held_out_rows(labels, HELD_OUT_SHARE, np.random.default_rng(seed))
@@ -124,4 +156,8 @@ def training_and_test(
         raise InputError(
             "there are no rows to spare for a test; check that --target names the right column"
         )
-    return replace(table, frame=table.frame[~held]), replace(table, frame=table.frame[held])
+    return (
+        replace(table, frame=table.frame[~held]),
+        replace(table, frame=table.frame[held]),
+        "at random",
+    )

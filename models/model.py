@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
-from gatewood.models.words import Words
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table

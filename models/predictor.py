@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models import words
-from gatewood.models.encoder import Encoder
+from gatewood.models.encoding import words
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.targets import Target
+from gatewood.models.encoding.words import Words
 from gatewood.models.model import Model
-from gatewood.models.targets import Target
-from gatewood.models.words import Words
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table

@@ -1,11 +1,19 @@
 """Messages and progress bars. Both go to standard error, and only where logging asks for them."""
 
 import logging
+import warnings
 from typing import Any
 
 from tqdm import tqdm
 
+from gatewood.models.errors import GatewoodWarning
+
 log = logging.getLogger("gatewood")
+
+
+def warn(message: str) -> None:
+    """For what a Python user must see too, though they have set up no logging."""
+    warnings.warn(message, GatewoodWarning, stacklevel=2)
 
 
 def progress_bar(description: str, total: int | None = None, **options: Any) -> tqdm:

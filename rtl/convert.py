@@ -15,7 +15,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Protocol
 
-from gatewood.rtl.stream import Logic
+from gatewood.rtl.lib.stream import Logic
 
 LINT_WAIVERS = {
     "PROCASSINIT": "registers have power-up values",

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from myhdl import block
 
+from gatewood.models.encoding.words import Words, byte_count
 from gatewood.models.model import Model
-from gatewood.models.words import Words, byte_count
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, reset_signal
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, reset_signal
 
 if TYPE_CHECKING:
     from gatewood.boards.board import Board

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
 from gatewood.models.files import staged_folder
 from gatewood.models.model import Model
 from gatewood.models.modelfile import fingerprint
-from gatewood.models.words import Words
 from gatewood.rtl.convert import write_verilog, write_vhdl
 from gatewood.rtl.core import CoreOptions, Port, plan_core
 from gatewood.rtl.names import check_name

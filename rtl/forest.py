@@ -20,10 +20,10 @@ from gatewood.rtl.arithmetic import (
     weighted_sum,
 )
 from gatewood.rtl.core import Core, CoreOptions, Port
+from gatewood.rtl.lib.pipeline import streamed
+from gatewood.rtl.lib.schedule import Pipeline, schedule, stage_period
+from gatewood.rtl.lib.stream import Logic, Stream, Wire
 from gatewood.rtl.netlist import Bit, Netlist
-from gatewood.rtl.pipeline import streamed
-from gatewood.rtl.schedule import Pipeline, schedule, stage_period
-from gatewood.rtl.stream import Logic, Stream, Wire
 
 Terms = list[tuple[Bit, int]]
 

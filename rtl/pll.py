@@ -13,7 +13,7 @@ from myhdl import always_comb, block
 
 from gatewood.boards.board import Board
 from gatewood.models.errors import InputError
-from gatewood.rtl.stream import Logic, Wire
+from gatewood.rtl.lib.stream import Logic, Wire
 
 MHZ = 1_000_000
 OUTPUT_MHZ = {"ice40": (16, 275), "ecp5": (10, 400)}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from myhdl import always, block
 
 from gatewood.rtl.core import Core
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, reset_signal
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, reset_signal
 
 
 @dataclass(frozen=True)

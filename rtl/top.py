@@ -18,9 +18,9 @@ from gatewood.boards.board import Board
 from gatewood.boards.protocol import DEFAULT_BAUD, check_baud
 from gatewood.models.errors import InputError
 from gatewood.rtl.core import Core, CoreOptions
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, reset_signal, unsigned
 from gatewood.rtl.link.link import link
 from gatewood.rtl.pll import MHZ, Pll, plan_pll, pll_primitive
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, reset_signal, unsigned
 
 TOP_NAME = "gatewood_top"
 

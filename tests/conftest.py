@@ -5,7 +5,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from gatewood.flows.simulators import ensure_simulator
+from gatewood.flows.sim.simulators import ensure_simulator
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

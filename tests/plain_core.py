@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from myhdl import always, always_comb, block, concat, instances
 
-from gatewood.models import words
+from gatewood.models.encoding import words
 from gatewood.models.model import Model
 from gatewood.rtl import core as cores
 from gatewood.rtl.core import Core, Port
-from gatewood.rtl.stream import flag, unsigned
+from gatewood.rtl.lib.stream import flag, unsigned
 
 
 @dataclass(frozen=True)

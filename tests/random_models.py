@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from gatewood.models.encoder import Encoder
-from gatewood.models.fields import NumericField
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.fields import NumericField
+from gatewood.models.encoding.targets import Classes
 from gatewood.models.forest.golden import Forest, Gate, Vote
 from gatewood.models.forest.literals import AtLeast, HasBit, OneOf
-from gatewood.models.targets import Classes
 
 
 def random_forest(seed, classes=4, trees=12, fields=6, width=4):

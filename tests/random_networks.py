@@ -3,11 +3,11 @@
 import numpy as np
 
 from gatewood.models.dense.golden import Layer, Ramp, apply_ramps
-from gatewood.models.encoder import Encoder
-from gatewood.models.fields import NumericField
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.fields import NumericField
+from gatewood.models.encoding.targets import Classes, Quantity
 from gatewood.models.kohonen.golden import Kohonen
 from gatewood.models.mlp.golden import Perceptron
-from gatewood.models.targets import Classes, Quantity
 
 
 def random_inputs(rng, fields, ramps):

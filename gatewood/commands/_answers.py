@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gatewood.models.encoding.words import Words
     from gatewood.models.model import Model
-    from gatewood.models.words import Words
 
 _BATCH = 4096
 _FORMULA = re.compile(r"=.|[-+@].*[(|!]")

@@ -75,7 +75,7 @@ def train(args: Namespace, table: "Table", board: "Board | None") -> "Model":
 def _likely_target(table: "Table") -> str | None:
     from pandas.api.types import is_numeric_dtype
 
-    from gatewood.models.answers import MOST_NUMBERED_CLASSES
+    from gatewood.models.encoding.answers import MOST_NUMBERED_CLASSES
 
     *others, name = table.frame.columns
     last = table.frame[name]

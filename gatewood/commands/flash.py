@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from gatewood.flows.build_folder import read_build
+    from gatewood.flows.build.folder import read_build
     from gatewood.flows.flash import check_board, flash
 
     if args.check_only:

@@ -51,7 +51,7 @@ def run(args: Namespace) -> None:
     model = load_model(args.model)
     options, baud = core_options_from(args), args.baud or DEFAULT_BAUD
     if args.build:
-        from gatewood.flows.build_folder import read_build
+        from gatewood.flows.build.folder import read_build
 
         build = read_build(args.build, model)
         built = vars(build.options) | {"baud": build.baud}

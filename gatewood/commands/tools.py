@@ -19,7 +19,7 @@ def run(args: Namespace) -> None:
     import shutil
     from importlib.metadata import version as package_version
 
-    from gatewood.flows.simulators import ensure_simulator, find_simulator
+    from gatewood.flows.sim.simulators import ensure_simulator, find_simulator
     from gatewood.flows.tools import INSTALL, version
 
     def show(tool: str, description: str) -> None:

@@ -12,10 +12,10 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gatewood.boards.protocol import DEFAULT_BAUD
-from gatewood.flows.build_folder import MODEL, REPORT, Build, read_build
-from gatewood.models import words
+from gatewood.flows.build.folder import MODEL, REPORT, Build, read_build
 from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.data.workbook import split_sheet
+from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
 from gatewood.models.files import write_atomically
 from gatewood.models.model import Model

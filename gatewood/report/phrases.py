@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.fields import CategoryField, Field, NumericField
+from gatewood.models.encoding.fields import CategoryField, Field, NumericField
 from gatewood.report.rules import Condition, Group, Rule, joined
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewood.models.encoder import Encoder
-from gatewood.models.fields import CategoryField
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.fields import CategoryField
+from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.predictor import Predictor
-from gatewood.models.targets import Classes, Quantity, Target
 from gatewood.report import phrases, pictures
 from gatewood.report.trial import Trial, some_of
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.fields import CategoryField, Field
+from gatewood.models.encoding.fields import CategoryField, Field
 from gatewood.models.forest.golden import Forest
 
 LARGEST = 600

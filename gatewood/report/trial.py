@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gatewood.models.data.table import Table
+from gatewood.models.encoding.quantising import matched_columns
+from gatewood.models.encoding.targets import Classes, Target
+from gatewood.models.encoding.words import Words, from_fields
 from gatewood.models.examples import HELD_OUT_SHARE, held_out_rows
 from gatewood.models.model import Model
 from gatewood.models.predictor import Predictor
 from gatewood.models.progress import log
-from gatewood.models.quantising import matched_columns
-from gatewood.models.targets import Classes, Target
-from gatewood.models.words import Words, from_fields
 
 COMPARED_ROWS = 20_000
 SIMULATED_ROWS = 10_000

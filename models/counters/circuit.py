@@ -9,10 +9,10 @@ import numpy as np
 
 from gatewood.models.counters.coder import Coder
 from gatewood.models.counters.walks import Code
-from gatewood.models.encoder import Encoder
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.targets import Classes, Target
 from gatewood.models.forest.golden import Forest, Gate, Vote
 from gatewood.models.forest.trees import Tree, packed
-from gatewood.models.targets import Classes, Target
 
 Number = list[int]
 """The signals of an unsigned number, lowest bit first."""

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.counters.walks import Code, flipping_steps, random_walk
-from gatewood.models.fields import Field, NumericField
+from gatewood.models.encoding.fields import Field, NumericField
+from gatewood.models.encoding.targets import Quantity
 from gatewood.models.forest.bitslice import Planes, plane_maker
 from gatewood.models.forest.candidates import candidate_literals
 from gatewood.models.forest.literals import Literal
-from gatewood.models.targets import Quantity
 
 INPUT_LEVELS = 16
 LEAST_LEVELS_IN_ALL, MOST_LEVELS_IN_ALL = 256, 4096

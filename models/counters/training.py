@@ -12,6 +12,7 @@ from gatewood.models.counters.coder import Coder, class_code, level_code, quanti
 from gatewood.models.counters.pruning import Pruned, best_at
 from gatewood.models.counters.settings import MOST_VOTERS, Settings
 from gatewood.models.counters.voter import SAMPLE, train_voter
+from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import transpose
@@ -20,7 +21,6 @@ from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.training import Sizer
 from gatewood.models.forest.trees import firing
 from gatewood.models.progress import log, progress_bar
-from gatewood.models.targets import Classes, Quantity, Target
 from gatewood.models.threads import parallel_map
 
 MOST_ROWS = 65_536

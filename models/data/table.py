@@ -29,9 +29,16 @@ class Table:
     """The column that the source itself sets apart as the target, such as `y` in an .npz."""
     picture_shape: tuple[int, int] | None = None
     """Height and width, where each row is a picture."""
+    groups: np.ndarray | None = None
+    """The person or recording behind each row, where the source or the caller gives it."""
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """The table of the rows with these indices."""
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, frame=self.frame.iloc[rows], groups=groups)
 
     def with_target(self, values: Any) -> "Table":
         """The table with a last column, `y`, that is set apart as the target."""

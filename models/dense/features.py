@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.dense.golden import MOST_SHIFT, RAMP_GAIN_BITS, TOP, Ramp, Shape, apply_ramps
-from gatewood.models.encoder import Encoder
-from gatewood.models.fields import CategoryField, Field, NumericField
-from gatewood.models.ranges import USUAL_WIDTH
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.fields import CategoryField, Field, NumericField
+from gatewood.models.encoding.ranges import USUAL_WIDTH
 
 LEVELS = TOP + 1
 MOST_RAMPS = 4

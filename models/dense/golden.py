@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.targets import Quantity
 from gatewood.models.predictor import Predictor
-from gatewood.models.targets import Quantity
 
 TOP = 255
 """The largest feature, and the largest output of a hidden unit."""

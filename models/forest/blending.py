@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.fields import CategoryField, Field
+from gatewood.models.encoding.fields import CategoryField, Field
 from gatewood.models.forest.bitslice import fast_kernel, kernel
 
 NEIGHBOURS = 8

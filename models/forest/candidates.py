@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.fields import CategoryField, Field
 from gatewood.models.errors import InputError
-from gatewood.models.fields import CategoryField, Field
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf, unread_bits
 
 LITERALS_IN_ALL = 5600

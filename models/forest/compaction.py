@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gatewood.models.fields import NumericField
+from gatewood.models.encoding.fields import NumericField
 from gatewood.models.forest.golden import Forest, Gate, Vote
 from gatewood.models.forest.literals import AtLeast, Literal, unread_bits
 

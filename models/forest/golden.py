@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.encoder import Encoder
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.targets import target_from_json
 from gatewood.models.forest.literals import Literal, literal_from_json, literal_to_json
 from gatewood.models.predictor import Predictor
-from gatewood.models.targets import target_from_json
 
 BLOCK_ROWS = 2048
 """Rows are evaluated in blocks of whole words, which stay in the cache."""

@@ -5,10 +5,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.forest.bitslice import fast_kernel
 from gatewood.models.forest.fit import Floats
 from gatewood.models.forest.golden import Vote
-from gatewood.models.targets import Classes, Quantity, Target
 
 Finish: TypeAlias = tuple[Target, list[Vote], list[int]]
 """A forest's target, votes and biases."""

@@ -63,7 +63,7 @@ class Pool:
         self._sources = np.sort(rows[:MOST_SOURCE_ROWS])
         if distortion is None:
             codes = examples.codes.take(self._sources, axis=1)
-            groups = examples.groups()[self._sources]
+            groups = examples.strata()[self._sources]
             self._blender = Blender(examples.encoder.fields, codes, groups, rng, run)
         size = min(SYNTHETIC_PER_ROW * len(rows), MOST_DISTORTIONS if distortion else MOST_BLENDS)
         count = -(-size // SHARD_ROWS)

@@ -58,7 +58,7 @@ class Trainer:
     def __init__(self, examples: Examples, sizer: Sizer, seed: int) -> None:
         self._examples, self._sizer, self._rng = examples, sizer, np.random.default_rng(seed)
         fields = examples.encoder.fields
-        self._literals = candidate_literals(fields, examples.codes, examples.groups())
+        self._literals = candidate_literals(fields, examples.codes, examples.strata())
         self._planes_of = plane_maker(self._literals)
         prices = [literal_price(item, fields[item.field].width) for item in self._literals]
         labels, classes = examples.labels, examples.classes

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.words import Words, byte_count, from_bits, to_bits
 from gatewood.models.errors import InputError
 from gatewood.models.hopfield.answers import FORMS, Form, Recall, Status, Trace, Units
 from gatewood.models.hopfield.energy import energies_along
 from gatewood.models.hopfield.patterns import hebb, with_noise
 from gatewood.models.hopfield.settings import DEFAULT_MAX_STEPS
 from gatewood.models.model import Model
-from gatewood.models.words import Words, byte_count, from_bits, to_bits
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table

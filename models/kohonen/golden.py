@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.dense.golden import RAMP_GAIN_BITS, TOP, Dense, Layer, Ramp
-from gatewood.models.encoder import Encoder
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.fields import CategoryField
+from gatewood.models.encoding.targets import Classes, Target, target_from_json
+from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
-from gatewood.models.fields import CategoryField
 from gatewood.models.kohonen.activity import settled_activity
-from gatewood.models.targets import Classes, Target, target_from_json
-from gatewood.models.words import Words
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
@@ -106,7 +106,7 @@ class Kohonen(Dense):
     def score(self, table: "Table") -> dict[str, Any]:
         """The labels are scored too, if both the map and the table have them."""
         # Generators and benches load models but read no tables, and pandas is slow to import.
-        from gatewood.models.quantising import matched_columns
+        from gatewood.models.encoding.quantising import matched_columns
 
         codes, given = self.encoder.codes(table), matched_columns(self.encoder, table)[1]
         scores = self.errors(codes) | {"rows": len(table)}

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.kohonen.golden import Kohonen
-from gatewood.models.targets import Classes, Quantity, Target
 
 LABEL_BITS = 16
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.dense.golden import Dense, Layer, Ramp
-from gatewood.models.encoder import Encoder
-from gatewood.models.targets import target_from_json
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.targets import target_from_json
 
 
 @dataclass(frozen=True, kw_only=True)

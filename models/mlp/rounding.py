@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.dense.golden import MOST_SHIFT, TOP, Layer
+from gatewood.models.encoding.targets import Quantity
 from gatewood.models.mlp.descent import Lessons, evenly
 from gatewood.models.mlp.network import ACTIVATIONS, Activation, Network
-from gatewood.models.targets import Quantity
 
 LARGEST_WEIGHT = 127
 QUANTITY_BITS = 16

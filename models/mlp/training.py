@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from gatewood.models.dense.features import Features
+from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples, held_out_rows
 from gatewood.models.mlp.descent import Lessons, batch_size, descend
@@ -19,7 +20,6 @@ from gatewood.models.mlp.network import Network
 from gatewood.models.mlp.rounding import rounded_layers
 from gatewood.models.mlp.settings import NARROW, Settings
 from gatewood.models.progress import progress_bar
-from gatewood.models.targets import Classes, Quantity, Target
 
 STRENGTHS = (0.016, 0.08, 0.4, 2, 10, 50)
 """The weight decays that may be tried, times the number of rows."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from myhdl import always, always_comb, block, concat
 
 from gatewood.rtl.dense.memories import rom
-from gatewood.rtl.signals import index_bits, signed, wrapping
-from gatewood.rtl.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.lib.signals import index_bits, signed, wrapping
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 
 PRODUCT_BITS = 16
 SHIFT_BITS = 4

@@ -8,9 +8,9 @@ import numpy as np
 from myhdl import Constant, always, always_comb, block, concat, intbv
 
 from gatewood.models.dense.golden import Dense, Layer
+from gatewood.models.encoding.targets import Quantity
+from gatewood.models.encoding.words import to_ints
 from gatewood.models.errors import InputError
-from gatewood.models.targets import Quantity
-from gatewood.models.words import to_ints
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.dense.arithmetic import (
     PRODUCT_BITS,
@@ -23,8 +23,8 @@ from gatewood.rtl.dense.arithmetic import (
 from gatewood.rtl.dense.layout import Layout, choose_layout, shortfall
 from gatewood.rtl.dense.loader import loader
 from gatewood.rtl.dense.memories import Bytes, rom, row_memory
-from gatewood.rtl.signals import index_bits, signed, widened, wrapping
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.signals import index_bits, signed, widened, wrapping
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 
 
 @dataclass(frozen=True, kw_only=True)

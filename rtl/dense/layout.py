@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gatewood.boards.board import Board
 from gatewood.models.dense.golden import TOP, Shape
+from gatewood.rtl.lib.signals import index_bits
 from gatewood.rtl.needs import FILL, Needs, block_rams, fullness
-from gatewood.rtl.signals import index_bits
 
 LANES = (1, 2, 4, 8, 16, 32)
 LANES_WITHOUT_A_BOARD = 8

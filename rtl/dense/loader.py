@@ -7,8 +7,8 @@ from myhdl import always, always_comb, block, intbv
 from gatewood.models.dense.golden import RAMP_GAIN_BITS, Ramp
 from gatewood.rtl.dense.layout import RAMP_BITS, RAMP_STAGES
 from gatewood.rtl.dense.memories import Bytes, ram, rom
-from gatewood.rtl.signals import index_bits, wrapping
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.signals import index_bits, wrapping
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 
 
 @block

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from myhdl import Constant, always, block, concat, intbv
 
+from gatewood.rtl.lib.signals import index_bits, widened, wrapping
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 from gatewood.rtl.needs import SHALLOWEST_BLOCK_ROM
-from gatewood.rtl.signals import index_bits, widened, wrapping
-from gatewood.rtl.stream import Logic, Wire, flag, unsigned
 
 
 @block

@@ -13,7 +13,7 @@ from gatewood.rtl.hopfield.lanes import Layout
 from gatewood.rtl.hopfield.overlap import plan_overlap
 from gatewood.rtl.hopfield.parallel import plan_parallel
 from gatewood.rtl.hopfield.shared import HopfieldCore, tie_free
-from gatewood.rtl.schedule import stage_period
+from gatewood.rtl.lib.schedule import stage_period
 
 ENGINES = ("parallel", "flip", "overlap")
 MAX_UNITS = {"parallel": 256, "flip": MAX_MATRIX_UNITS}

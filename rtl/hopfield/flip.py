@@ -19,9 +19,9 @@ from gatewood.rtl.hopfield.shared import (
     tie_free,
     whole_answer,
 )
-from gatewood.rtl.schedule import Pipeline
-from gatewood.rtl.signals import index_bits, wrapping
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.schedule import Pipeline
+from gatewood.rtl.lib.signals import index_bits, wrapping
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 
 Phase = enum("LOAD", "FILL", "RECALL", "ANSWER", encoding="one_hot")
 

@@ -7,11 +7,11 @@ import numpy as np
 from myhdl import ConcatSignal, always, always_comb, block, concat, intbv, modbv
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.words import from_fields, to_ints
 from gatewood.models.hopfield.rules import signed_bits
-from gatewood.models.words import from_fields, to_ints
 from gatewood.rtl.hopfield.shared import block_rom
-from gatewood.rtl.signals import index_bits, widened, wrapping
-from gatewood.rtl.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.lib.signals import index_bits, widened, wrapping
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 
 
 @dataclass(frozen=True)

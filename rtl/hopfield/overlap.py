@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from myhdl import Signal, always, always_comb, block, concat, enum
 
+from gatewood.models.encoding.words import from_bits, to_ints
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
-from gatewood.models.words import from_bits, to_ints
 from gatewood.rtl.core import Port
 from gatewood.rtl.hopfield.overlaps import Tally, overlaps, plan_vote
 from gatewood.rtl.hopfield.shared import (
@@ -17,9 +17,9 @@ from gatewood.rtl.hopfield.shared import (
     cue_reader,
     judge,
 )
-from gatewood.rtl.schedule import Pipeline
-from gatewood.rtl.signals import index_bits, widened, wrapping
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.schedule import Pipeline
+from gatewood.rtl.lib.signals import index_bits, widened, wrapping
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 
 Pass = enum("LOAD", "FILL", "RECOUNT", "STEP", "SEND")
 QUICK_VISIT = 2

@@ -4,11 +4,11 @@ from myhdl import ConcatSignal, always, always_comb, block, modbv
 
 from gatewood.models.hopfield.golden import Hopfield
 from gatewood.rtl.arithmetic import offset_sum
+from gatewood.rtl.lib.pipeline import pipelined
+from gatewood.rtl.lib.schedule import Pipeline, schedule
+from gatewood.rtl.lib.signals import wrapping
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 from gatewood.rtl.netlist import Netlist
-from gatewood.rtl.pipeline import pipelined
-from gatewood.rtl.schedule import Pipeline, schedule
-from gatewood.rtl.signals import wrapping
-from gatewood.rtl.stream import Logic, Wire, flag, unsigned
 
 
 def overlap_bits(units: int) -> int:

@@ -18,10 +18,10 @@ from gatewood.rtl.hopfield.shared import (
     tie_free,
     whole_answer,
 )
+from gatewood.rtl.lib.pipeline import pipelined
+from gatewood.rtl.lib.schedule import Pipeline, schedule
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.netlist import Netlist
-from gatewood.rtl.pipeline import pipelined
-from gatewood.rtl.schedule import Pipeline, schedule
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
 
 Phase = enum("IDLE", "RAISE", "FILL", "RECALL", "ANSWER")
 

@@ -8,11 +8,11 @@ from myhdl import ConcatSignal, Constant, always_comb, block, concat, intbv, mod
 
 from gatewood.rtl.arithmetic import select
 from gatewood.rtl.hopfield.shared import Verdict
+from gatewood.rtl.lib.pipeline import pipelined
+from gatewood.rtl.lib.schedule import Pipeline, schedule
+from gatewood.rtl.lib.signals import index_bits
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 from gatewood.rtl.netlist import ONE, Bit, Netlist
-from gatewood.rtl.pipeline import pipelined
-from gatewood.rtl.schedule import Pipeline, schedule
-from gatewood.rtl.signals import index_bits
-from gatewood.rtl.stream import Logic, Wire, flag, unsigned
 
 GATES_AFTER_THE_REGISTER = 4
 """Few, since in that same clock the unit's number has to cross the chip to every block RAM."""

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from gatewood.models.hopfield.answers import Status
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
 from gatewood.rtl.core import Core
+from gatewood.rtl.lib.signals import index_bits, widened, wrapping
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.needs import SHALLOWEST_BLOCK_ROM
-from gatewood.rtl.signals import index_bits, widened, wrapping
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
 
 CONVERGED, CYCLE, LIMIT = (status.value for status in Status)
 UNITS_IN_A_BYTE = 4

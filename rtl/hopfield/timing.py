@@ -5,9 +5,9 @@ from typing import Any
 
 from myhdl import Simulation, StopSimulation, delay
 
-from gatewood.models.words import Words, from_ints, to_ints
+from gatewood.models.encoding.words import Words, from_ints, to_ints
 from gatewood.rtl.core import Core
-from gatewood.rtl.stream import Stream, flag, reset_signal
+from gatewood.rtl.lib.stream import Stream, flag, reset_signal
 
 
 def timed_recalls(core: Core, inputs: Words) -> tuple[Words, list[int]]:

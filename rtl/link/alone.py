@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from myhdl import block
 
 from gatewood.rtl.core import Core
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag
 from gatewood.rtl.link.link import link
-from gatewood.rtl.stream import Logic, Stream, Wire, flag
 
 
 @dataclass(frozen=True)

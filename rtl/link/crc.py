@@ -3,7 +3,7 @@
 from myhdl import Constant, always, always_comb, block, concat, instances, intbv
 
 from gatewood.boards.protocol import CRC_POLYNOMIAL
-from gatewood.rtl.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 
 
 @block

@@ -3,12 +3,12 @@
 from myhdl import block
 
 from gatewood.boards.protocol import check_baud
-from gatewood.models.words import byte_count
+from gatewood.models.encoding.words import byte_count
 from gatewood.rtl.core import Core
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.pace import beat_bits, plan_identity
 from gatewood.rtl.link.reply import replier
 from gatewood.rtl.link.request import Body, deframer, unpacker
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
 
 
 @block

@@ -4,8 +4,8 @@ from math import ceil
 
 from gatewood.boards import protocol
 from gatewood.boards.protocol import BYTE_BITS, Identity
+from gatewood.models.encoding.words import byte_count
 from gatewood.models.modelfile import fingerprint
-from gatewood.models.words import byte_count
 from gatewood.rtl.core import Core
 
 HOST_HASTE = 1.01 + protocol.BAUD_TOLERANCE

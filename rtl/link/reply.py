@@ -3,10 +3,10 @@
 from myhdl import Constant, Signal, always, always_comb, block, concat, enum, intbv
 
 from gatewood.boards.protocol import TRAILER_BYTES
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.crc import crc32
 from gatewood.rtl.link.request import Body
 from gatewood.rtl.link.uart import uart_transmitter
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
 
 Part = enum("ANSWERS", "IDENTITY", "SEQUENCE", "REQUEST_CRC", "REPLY_CRC", "DONE")
 

@@ -3,8 +3,8 @@
 from myhdl import Signal, always, always_comb, block, concat, instances, intbv
 
 from gatewood.boards.protocol import END, ESCAPE, START
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.uart import uart_receiver
-from gatewood.rtl.stream import Logic, Stream, Wire, flag, unsigned
 
 LONGEST_CHAIN = 256
 

@@ -2,7 +2,7 @@
 
 from myhdl import Signal, always, always_comb, block, concat, instances, intbv
 
-from gatewood.rtl.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 
 
 @block

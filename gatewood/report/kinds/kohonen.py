@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.quantising import matched_columns
+from gatewood.models.encoding.targets import Classes, Target
 from gatewood.models.kohonen.golden import Kohonen
-from gatewood.models.quantising import matched_columns
-from gatewood.models.targets import Classes, Target
 from gatewood.report import pictures
 from gatewood.report.predictor import as_pictures, describe_predictor, picture_shape
 from gatewood.report.trial import Trial

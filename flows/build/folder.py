@@ -1,0 +1,124 @@
+"""The folder that a build leaves: a bitstream with all that is needed to load and check it."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from gatewood.boards.board import Board, make_board
+from gatewood.flows.build.project import FAMILIES, NETLIST, Project
+from gatewood.models.errors import InputError
+from gatewood.models.files import staged_folder
+from gatewood.models.model import Model
+from gatewood.models.modelfile import fingerprint, load_model, save_model
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.top import TOP_NAME
+
+REPORT = "report.json"
+MODEL = "gatewood.model"
+FAILURE_LOG = "failure.log"
+PAGE = "report.html"
+
+Finish = Callable[[Path, dict[str, Any]], None]
+"""Adds files to a build that is not yet in its folder, and entries to its report."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    model: Model
+    board: Board
+    options: CoreOptions
+    baud: int
+    bitstream: Path
+    netlist: Path
+    report: dict[str, Any]
+
+
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def write_build(
+    folder: Path,
+    project: Project,
+    options: CoreOptions,
+    results: dict[str, Any],
+    finish: Finish | None = None,
+) -> dict[str, Any]:
+    """Move a finished project's files to `folder`, and return the report."""
+    top, family = project.top, project.family
+    keys = asdict(top.board)
+    report = {
+        "board": keys.pop("name"),
+        "bitstream": family.bitstream_file,
+        "bitstream_sha256": _sha256(project.folder / family.bitstream_file),
+        "model_sha256": fingerprint(top.core.model),
+        "baud": top.baud,
+        **results,
+        "options": {"optimize": options.optimize, "engine": options.engine, "mhz": options.mhz},
+        # With these, flashing does not need a user's own board file to be where it was.
+        "board_file": keys,
+    }
+    # Files of an earlier build would otherwise pass for part of this one.
+    stale = {FAILURE_LOG, *(other.bitstream_file for other in FAMILIES.values())}
+    with suppress(OSError, ValueError, TypeError):
+        if "page" in json.loads((folder / REPORT).read_bytes()):
+            stale.add(PAGE)
+    kept = [family.bitstream_file, family.constraints_file, f"{TOP_NAME}.v", NETLIST]
+    with staged_folder(folder) as stage:
+        for name in [*kept, "synthesis.ys", "yosys.log", "next.log"]:
+            shutil.copyfile(project.folder / name, stage / name)
+        save_model(top.core.model, stage / MODEL)
+        if finish:
+            finish(stage, report)
+        text = json.dumps(report, indent=2) + "\n"
+        (stage / REPORT).write_text(text)
+        stale -= {file.name for file in stage.iterdir()}
+    for name in stale:
+        (folder / name).unlink(missing_ok=True)
+    return json.loads(text)
+
+
+def read_build(folder: str | Path, model: Model | None = None) -> Build:
+    """The build in `folder`, if its bitstream and model are the ones that its report names.
+
+    Given a `model`, it must be a build of that one.
+    """
+    folder = Path(folder)
+    remedy = "`gatewood bitstream` or `gatewood deploy` writes a new build"
+    if not (folder / REPORT).is_file():
+        raise InputError(f"{folder} is not a folder with a {REPORT}; {remedy}")
+    try:
+        report = json.loads((folder / REPORT).read_bytes())
+        board = make_board(report["board"], report["board_file"], origin=folder / REPORT)
+        build = Build(
+            model=load_model(folder / MODEL),
+            board=board,
+            options=CoreOptions(board=board, **report["options"]),
+            baud=report["baud"],
+            bitstream=folder / FAMILIES[board.family].bitstream_file,
+            netlist=folder / NETLIST,
+            report=report,
+        )
+        intact = {
+            build.bitstream: _sha256(build.bitstream) == report["bitstream_sha256"],
+            folder / MODEL: fingerprint(build.model) == report["model_sha256"],
+        }
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"{error.filename} is missing; {remedy}") from error
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder / REPORT} is damaged; {remedy}") from error
+    for file, matches in intact.items():
+        if not matches:
+            raise InputError(f"{file} is not the file that was built for {board.name}; {remedy}")
+    if model and fingerprint(model) != report["model_sha256"]:
+        raise InputError(
+            f"{folder} was built from another model; name its own, {folder / MODEL}, or build again"
+        )
+    return build

@@ -1,0 +1,202 @@
+"""One chip's way through Yosys, nextpnr and the packer, as an edalize flow in a work folder."""
+
+import json
+import re
+import shlex
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any, NamedTuple
+
+from edalize.flows.edaflow import Edaflow, FlowGraph
+
+from gatewood.boards.board import Board
+from gatewood.flows.build.constraints import lpf, pcf
+from gatewood.flows.errors import ToolError
+from gatewood.flows.tools import LAUNCHER, complaint, reached_mhz, require, run_program, version
+from gatewood.rtl.convert import write_verilog
+from gatewood.rtl.top import TOP_NAME, Top
+
+NAME = "gatewood"
+NETLIST = f"{NAME}.json"
+
+
+class Family(NamedTuple):
+    synthesis: Callable[[bool], list[str]]
+    """Yosys's commands, with or without DSP blocks."""
+    constraints: Callable[[Board], str]
+    constraints_file: str
+    routed_file: str
+    packer: str
+    packer_options: list[str]
+    bitstream_file: str
+
+
+FAMILIES = {
+    "ice40": Family(
+        synthesis=lambda dsp: [
+            f"synth_ice40{' -dsp' * dsp} -top {TOP_NAME} -run :map_ram",
+            # Yosys 0.71 reorders a block RAM's contents with XOR, so that in a word which is only
+            # partly used the unknown bits wipe out known ones. They are made 0 before that.
+            "memory_libmap -lib +/ice40/brams.txt",
+            "setundef -zero -params t:$__ICE40_RAM4K_",
+            f"synth_ice40 -run map_ram: -json {NETLIST}",
+        ],
+        constraints=pcf,
+        constraints_file="pins.pcf",
+        routed_file=f"{NAME}.asc",
+        packer="icepack",
+        packer_options=[],
+        bitstream_file=f"{NAME}.bin",
+    ),
+    "ecp5": Family(
+        # Wide LUTs cost area.
+        synthesis=lambda dsp: [
+            f"synth_ecp5 -nowidelut{' -nodsp' * (not dsp)} -top {TOP_NAME} -json {NETLIST}"
+        ],
+        constraints=lpf,
+        constraints_file="pins.lpf",
+        routed_file=f"{NAME}.config",
+        packer="ecppack",
+        packer_options=["--compress"],
+        bitstream_file=f"{NAME}.bit",
+    ),
+}
+
+# What each kind of cell takes at the least, by the start of its name in Yosys or nextpnr.
+_COSTS = {
+    "luts": {"SB_LUT4": 1, "ICESTORM_LC": 1}
+    | {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6, "TRELLIS_COMB": 1},
+    "flip_flops": {"SB_DFF": 1, "TRELLIS_FF": 1},
+    "block_rams": {"SB_RAM40_4K": 1, "ICESTORM_RAM": 1, "DP16KD": 1},
+    "dsps": {"SB_MAC16": 1, "ICESTORM_DSP": 1, "MULT18X18D": 1},
+}
+
+
+def _resources(cells: dict[str, int]) -> Counter[str]:
+    used: Counter[str] = Counter()
+    for resource, costs in _COSTS.items():
+        for kind, cost in costs.items():
+            used[resource] += cost * sum(n for cell, n in cells.items() if cell.startswith(kind))
+    return used
+
+
+class Placement(NamedTuple):
+    used: Counter[str]
+    mhz: float | None
+    """The clock reached, or None if the design was not placed and routed."""
+    complaint: str = ""
+
+
+class _Flow(Edaflow):
+    """edalize's own Lattice flows keep options in their classes, where builds would share them."""
+
+    def configure_flow(self, flow_options: dict[str, Any]) -> FlowGraph:
+        self.commands.set_default_target(self.edam["goal"])
+        return FlowGraph.fromdict(self.edam["graph"])
+
+
+@dataclass(frozen=True)
+class Project:
+    top: Top
+    folder: Path
+    native: bool = False
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.top.board.family]
+
+    def versions(self) -> dict[str, str]:
+        """Each tool's version. Asking also finds a missing tool before any work is done."""
+        if self.native:
+            require(self.family.packer)
+        tools = {"yosys": "yosys", "nextpnr": f"nextpnr-{self.top.board.family}"}
+        return {name: version(tool, native=self.native) for name, tool in tools.items()}
+
+    def synthesise(self) -> Counter[str]:
+        """Write the Verilog and the netlist, and return the resources that the netlist needs."""
+        version("yosys", native=self.native)
+        source = write_verilog(replace(self.top, primitives=True), TOP_NAME, self.folder)
+        # Only a core that multiplies gets the option, which also changes how sums are mapped.
+        dsp = bool(self.top.core.details().get("dsps"))
+        script = [f"read_verilog {source.name}", *self.family.synthesis(dsp)]
+        (self.folder / "synthesis.ys").write_text("\n".join([*script, ""]))
+        constraints = self.family.constraints(self.top.board)
+        (self.folder / self.family.constraints_file).write_text(constraints)
+        self._make_or_fail(NETLIST, "yosys")
+        cells = json.loads((self.folder / NETLIST).read_bytes())["modules"][TOP_NAME]["cells"]
+        return _resources(Counter(cell["type"] for cell in cells.values()))
+
+    def place_and_route(self, seed: int, timeout: float) -> Placement:
+        """Try one seed. Raises `subprocess.TimeoutExpired` after `timeout` seconds."""
+        (self.folder / self.family.routed_file).unlink(missing_ok=True)
+        result = self._make(self.family.routed_file, seed, timeout)
+        # The log has this table even when placement fails, which the JSON report does not.
+        table = re.findall(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", result.stdout, re.MULTILINE)
+        used = _resources({cell: int(count) for cell, count in table})
+        if result.returncode == 0:
+            return Placement(used, reached_mhz(self.folder / "timing.json"))
+        if table and "ERROR" in result.stdout:
+            return Placement(used, None, complaint(result.stdout))
+        raise ToolError(
+            f"nextpnr failed: {complaint(result.stdout)}\n"
+            f"Check the device, package and pins in the board file of {self.top.board.name}."
+        )
+
+    def pack(self) -> Path:
+        self._make_or_fail(self.family.bitstream_file, self.family.packer)
+        return self.folder / self.family.bitstream_file
+
+    def _make_or_fail(self, target: str, tool: str) -> None:
+        result = self._make(target)
+        if result.returncode:
+            raise ToolError(f"{tool} failed: {complaint(result.stdout)}")
+
+    def _make(self, target: str, seed: int = 1, timeout: float | None = None) -> CompletedProcess:
+        _Flow(self._description(seed), self.folder).configure()
+        launcher = shlex.join([*LAUNCHER, "--native"] if self.native else LAUNCHER)
+        variables = {
+            "EDALIZE_LAUNCHER": launcher.replace("$", "$$"),
+            # The options of a make that called Gatewood are not meant for this one.
+            "MAKEFLAGS": "",
+        }
+        command = [require("make"), target]
+        return run_program(command, self.folder, timeout=timeout, variables=variables)
+
+    def _description(self, seed: int) -> dict[str, Any]:
+        board, family = self.top.board, self.family
+        yosys = {"arch": board.family, "output_format": "json", "yosys_template": "synthesis.ys"}
+        nextpnr = [f"--{board.device}", "--package", board.package, "--seed", seed]
+        # Timing is judged from the report, which a failing nextpnr would not write.
+        nextpnr += ["--freq", self.top.clock_hz / 1e6, "--timing-allow-fail"]
+        nextpnr += ["--report", "timing.json"]
+        if board.family == "ecp5":
+            nextpnr += ["--speed", 8 if board.device.startswith("um5g") else board.speed]
+        else:
+            # The default router can loop for ever on a carry cell whose two inputs are one net.
+            nextpnr += ["--router", "router2"]
+        return {
+            "name": NAME,
+            "toplevel": TOP_NAME,
+            "files": [
+                {"name": f"{TOP_NAME}.v", "file_type": "verilogSource"},
+                {
+                    "name": family.constraints_file,
+                    "file_type": family.constraints_file[-3:].upper(),
+                },
+            ],
+            "goal": family.bitstream_file,
+            "graph": {
+                "yosys": {"fdto": yosys},
+                "nextpnr": {
+                    "deps": ["yosys"],
+                    "fdto": {"arch": board.family, "nextpnr_options": nextpnr},
+                },
+                family.packer: {
+                    "deps": ["nextpnr"],
+                    "fdto": {f"{family.packer}_options": family.packer_options},
+                },
+            },
+        }

@@ -1,0 +1,1 @@
+"""Simulators, and the designs that they run."""

@@ -1,0 +1,179 @@
+"""Finding Icarus and Verilator, or fetching them from conda-forge into the user's cache.
+
+conda-forge has no GHDL, so that one comes from PATH alone.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from gatewood.flows.errors import ToolError
+from gatewood.flows.tools import complaint, require, run_program, work_folder
+from gatewood.models.errors import InputError
+from gatewood.models.progress import log
+
+PREFIX = "simulator"
+"""The path that is written into a fetched simulator's files.
+
+Icarus, make and GCC's specs all split a path at a space. This one is relative, so it has none
+wherever the cache is, and the tools run in a folder that has a link of this name.
+"""
+
+
+@dataclass(frozen=True)
+class _Package:
+    title: str
+    program: str
+    """The program's name, which is also its conda-forge package's."""
+    oldest: str
+    companions: tuple[str, ...]
+    """What else one on PATH needs there."""
+    fetched_versions: str
+    fetched_command: tuple[str, ...]
+
+
+PACKAGES = {
+    "icarus": _Package(
+        "Icarus Verilog",
+        "iverilog",
+        "11",
+        ("vvp",),
+        ">=12,<14",
+        ("iverilog", "-B", f"{PREFIX}/lib/ivl"),
+    ),
+    # cocotb 2 needs 5.036.
+    "verilator": _Package(
+        "Verilator",
+        "verilator",
+        "5.036",
+        ("make", "c++"),
+        ">=5.036,<6",
+        (f"{PREFIX}/bin/verilator_bin",),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Simulator:
+    name: str
+    home: Path | None
+    """Where it was fetched to, or None for the one on PATH."""
+
+    @property
+    def language(self) -> str:
+        return "vhdl" if self.name == "ghdl" else "verilog"
+
+    @property
+    def compiler(self) -> list[str]:
+        """The start of a command. Left alone, a fetched one would seek its parts by full path."""
+        package = PACKAGES[self.name]
+        return list(package.fetched_command) if self.home else [package.program]
+
+    def enter(self, folder: Path) -> dict[str, str]:
+        """Make a work folder fit to run the simulator in, and return the variables it needs."""
+        if self.home is None:
+            return {"TMPDIR": "."}
+        if not (folder / PREFIX).is_symlink():
+            (folder / PREFIX).symlink_to(self.home)
+        return {
+            "TMPDIR": ".",
+            "PATH": os.pathsep.join([f"{PREFIX}/bin", *os.get_exec_path()]),
+            "VERILATOR_ROOT": f"{PREFIX}/share/verilator",
+        }
+
+    def run(self, command: Sequence[str], folder: Path) -> str:
+        """Run one of its programs, which is expected to succeed, and return what it printed."""
+        result = run_program(command, folder, variables=self.enter(folder))
+        if result.returncode:
+            raise ToolError(f"{command[0]} failed: {complaint(result.stdout)}")
+        return result.stdout
+
+    def version(self) -> str:
+        """The first line of what it says its version is."""
+        with work_folder() as folder:
+            return self.run([*self.compiler, "-V"], folder).partition("\n")[0]
+
+
+def find_simulator(name: str) -> Simulator | None:
+    """A suitable one of `PACKAGES` on PATH, or else one that was fetched earlier."""
+    package, installed = PACKAGES[name], Simulator(name, None)
+    if all(map(shutil.which, [package.program, *package.companions])):
+        try:
+            number = re.search(r"\d+\.\d+", installed.version())
+        except ToolError:
+            number = None
+        if number and float(number[0]) >= float(package.oldest):
+            return installed
+    return Simulator(name, _home(name)) if _home(name).is_dir() else None
+
+
+def ensure_simulator(name: str) -> Simulator:
+    """`find_simulator`, but one that is missing is fetched."""
+    if name == "ghdl":
+        require(name)
+        return Simulator(name, None)
+    if name not in PACKAGES:
+        raise InputError(f"there is no simulator {name!r}; choose {', '.join(PACKAGES)} or ghdl")
+    if simulator := find_simulator(name):
+        return simulator
+    home = _home(name)
+    home.parent.mkdir(parents=True, exist_ok=True)
+    log.info("No suitable %s is on PATH, so conda-forge's goes into %s", PACKAGES[name].title, home)
+    with FileLock(home.with_suffix(".lock")):
+        if not home.is_dir():
+            _fetch(PACKAGES[name], home)
+    return Simulator(name, home)
+
+
+def _home(name: str) -> Path:
+    return user_cache_path("gatewood").absolute() / "simulators" / name
+
+
+def _fetch(package: _Package, home: Path) -> None:
+    """Install beside `home` and then rename, so that `home` is whole if it exists at all."""
+    partial = home.with_suffix(".partial")
+    # The download of a process that was killed outright may still be writing to its own folder.
+    stage = partial / uuid4().hex
+    stage.mkdir(parents=True)
+    spec = f"{package.program} {package.fetched_versions}"
+    try:
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "gatewood.flows.sim.fetch", spec, PREFIX],
+            cwd=stage,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        ) as process:
+            try:
+                for line in process.stdout or ():
+                    log.info("%s", line.rstrip())
+                process.wait()
+            finally:
+                process.kill()
+        if process.returncode:
+            raise ToolError(
+                f"could not fetch {package.title} from conda-forge; check the network and the free "
+                f"disk space, or put {package.program} {package.oldest} or later on PATH"
+            )
+        (stage / PREFIX).rename(home)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def lint(source: Path) -> str:
+    """What `verilator --lint-only -Wall` finds in a Verilog file: nothing, if it is clean."""
+    verilator = ensure_simulator("verilator")
+    with work_folder() as folder:
+        shutil.copy(source, folder)
+        command = [*verilator.compiler, "--lint-only", "--quiet", "-Wall", source.name]
+        result = run_program(command, folder, variables=verilator.enter(folder))
+    return result.stdout if result.returncode else ""

@@ -1,0 +1,1 @@
+"""The blocks that every core is built from."""
