@@ -47,7 +47,10 @@ def read_npz(path: Path, part: str) -> Table:
             table = _mark_categories(table, marks)
         if (labels := load(f"y{suffixes[0]}")) is not None:
             table = table.with_target(_labels(labels, are_classes="classes" in keys))
-        return table
+        groups = load(f"groups{suffixes[0]}")
+        if groups is not None and groups.shape not in [(len(table),), (len(table), 1)]:
+            raise InputError(f"there are {len(table):,} rows but {groups.size:,} groups")
+        return table if groups is None else replace(table, groups=groups.ravel())
 
 
 def npz_has_test_part(path: Path) -> bool:

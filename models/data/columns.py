@@ -17,16 +17,23 @@ from gatewood.models.data.table import Table
 from gatewood.models.errors import InputError
 
 
+def find_column(table: Table, name: str, purpose: str) -> str:
+    """The column that a user means by `name`. `purpose` is a phrase such as "to ignore"."""
+    columns = list(table.frame.columns)
+    [position] = _find([name], columns, _plain_name)
+    if position < 0:
+        close = get_close_matches(name, columns, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(columns)}"
+        raise InputError(f"there is no column {name!r} {purpose}; {hint}")
+    return columns[position]
+
+
 def split_target(table: Table, name: str | None) -> tuple[Table, pd.Series]:
     """The features and the target: the column `name`, else the source's own, else the last."""
     columns = list(table.frame.columns)
     if name is None:
         name = table.target or columns[-1]
-    [position] = _find([name], columns, _plain_name)
-    if position < 0:
-        close = get_close_matches(name, columns, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(columns)}"
-        raise InputError(f"there is no column {name!r} to use as the target; {hint}")
+    position = columns.index(find_column(table, name, "to use as the target"))
     if len(columns) == 1:
         raise InputError(f"{name!r} is the only column, so there is nothing to predict it from")
     features = _take(table.frame, [index for index in range(len(columns)) if index != position])
