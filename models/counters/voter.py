@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from gatewood.models.counters.pruning import Pruned, prunings
 from gatewood.models.counters.settings import Settings
-from gatewood.models.counters.tree import AdaptiveTree, Responsibility, Rows
+from gatewood.models.counters.tree import AdaptiveTree
+from gatewood.models.counters.tree_kernels import Responsibility, Rows
 from gatewood.models.forest.bitslice import Planes, transpose
 
 SAMPLE = 4096

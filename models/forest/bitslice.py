@@ -1,23 +1,16 @@
 """Bit-sliced evaluation. A plane holds one signal for many rows, 64 to a machine word."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from gatewood.models.forest.literals import AtLeast, Literal
+from gatewood.models.kernels import kernel
 
 Planes = NDArray[np.uint64]
 TABLE = 4
 """A gate is a row of four inputs and then its truth table."""
-
-# Untyped, since kernels pass NumPy's scalars as Python's. A constant passed as np.int64 saves
-# numba from compiling the callee again for that one value.
-kernel: Any = njit(cache=True, nogil=True, error_model="numpy")
-fast_kernel: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-"""For sums of floats, which vectorise only if they may be reordered."""
 
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 _GATHER = np.uint64(0x0102040810204080)

@@ -6,15 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.forest import shapes, softmax, squares
-from gatewood.models.forest.bitslice import Planes, kernel
+from gatewood.models.forest.bitslice import Planes
 from gatewood.models.forest.fit import Fit, Floats
 from gatewood.models.forest.sampling import draw
 from gatewood.models.forest.trees import Tree, firing
 from gatewood.models.forest.voting import Terms, best_vote, score_luts, votes_luts
+from gatewood.models.kernels import kernel
 
 MOVES = 3
-SEEDLING_MOVES = 9
-KICK_CHANCE = 0.5
+NEW_TREE_MOVES = 9
+"""The steps of descent in one visit. A new tree needs more before it can pay for itself."""
+PERTURBATION_CHANCE = 0.5
+"""So many visits start with a random move, to leave a local minimum. The rest only descend."""
 
 
 class Rows(NamedTuple):
@@ -26,7 +29,7 @@ class Rows(NamedTuple):
     offered: NDArray[np.int64]
     fit: Fit
     draw_words: int
-    seedling_weight: int
+    initial_weight: int
     """A new tree starts with a vote of this size, or twice it."""
 
 
@@ -36,8 +39,8 @@ class Voter(NamedTuple):
     """One for each score. A voter with none is not in the forest."""
 
 
-class Ledger(NamedTuple):
-    """What the forest has bought so far, which sets the price of anything more."""
+class Usage(NamedTuple):
+    """What the forest uses so far, which sets the price of anything more."""
 
     literal_luts: Floats
     uses: NDArray[np.int32]
@@ -62,28 +65,28 @@ def _scaled(weights: NDArray, step: float) -> Floats:
 
 
 @kernel
-def book(voter: Voter, ledger: Ledger, exactness: float, sign: int) -> float:
-    """Enter a voter in the ledger, or with a sign of -1 take it out. Gives the change in LUTs."""
+def count_usage(voter: Voter, usage: Usage, exactness: float, sign: int) -> float:
+    """Add a voter to the usage, or with a sign of -1 take it out. Gives the change in LUTs."""
     luts, classes = votes_luts(voter.weights), len(voter.weights)
     if luts == 0:
         return 0.0
     luts = sign * (luts + shapes.tree_luts(voter.tree, exactness))
     for node in voter.tree:
         if node >= 0:
-            uses = ledger.uses[node >> 1]
-            luts += ledger.literal_luts[node >> 1] * ((uses + sign > 0) - (uses > 0))
-            ledger.uses[node >> 1] += sign
+            uses = usage.uses[node >> 1]
+            luts += usage.literal_luts[node >> 1] * ((uses + sign > 0) - (uses > 0))
+            usage.uses[node >> 1] += sign
     for candidate in range(classes):
-        span = np.int64(ledger.spans[candidate])
-        ledger.spans[candidate] = new_span = span + sign * abs(voter.weights[candidate])
+        span = np.int64(usage.spans[candidate])
+        usage.spans[candidate] = new_span = span + sign * abs(voter.weights[candidate])
         luts += score_luts(new_span, classes) - score_luts(span, classes)
     return luts
 
 
 @kernel
-def _unshared_luts(voter: Voter, ledger: Ledger) -> Floats:
+def _unshared_luts(voter: Voter, usage: Usage) -> Floats:
     """What each literal costs this voter: nothing if another pays for it."""
-    uses, luts = ledger.uses.copy(), ledger.literal_luts.copy()
+    uses, luts = usage.uses.copy(), usage.literal_luts.copy()
     if votes_luts(voter.weights):
         for node in voter.tree:
             uses[max(node, 0) >> 1] -= node >= 0
@@ -93,16 +96,16 @@ def _unshared_luts(voter: Voter, ledger: Ledger) -> Floats:
 
 
 @kernel
-def reshape(rows: Rows, ledger: Ledger, terms: Terms, voter: Voter, seed: int) -> Change:
+def reshape(rows: Rows, usage: Usage, terms: Terms, voter: Voter, seed: int) -> Change:
     """A better tree for a voter, or for an empty one a first vote and a tree to suit."""
     np.random.seed(seed)
     tree, weights, moves = voter.tree, voter.weights, MOVES
-    kick = np.random.random() < KICK_CHANCE
+    perturb = np.random.random() < PERTURBATION_CHANCE
     if not votes_luts(weights):
-        tree, weights, moves, kick = tree.copy(), weights.copy(), SEEDLING_MOVES, False
+        tree, weights, moves, perturb = tree.copy(), weights.copy(), NEW_TREE_MOVES, False
         tree[0] = 2 * rows.offered[np.random.randint(rows.offered.size)] + np.random.randint(2)
         candidate = np.random.randint(np.int64(len(weights) == 2), len(weights))
-        weights[candidate] = rows.seedling_weight * (-2, -1, 1, 2)[np.random.randint(4)]
+        weights[candidate] = rows.initial_weight * (-2, -1, 1, 2)[np.random.randint(4)]
     fired = firing(tree, rows.planes)
     question = rows.fit, fired, _scaled(voter.weights, terms.step), _scaled(weights, terms.step)
     costs = (
@@ -113,24 +116,24 @@ def reshape(rows: Rows, ledger: Ledger, terms: Terms, voter: Voter, seed: int) -
         costs,
         draw(rows.transposed, costs, rows.draw_words),
         rows.offered,
-        _unshared_luts(voter, ledger),
+        _unshared_luts(voter, usage),
         terms.lut_price,
         terms.exactness,
     )
-    shaped = shapes.improve(tree, problem, moves, kick)
+    shaped = shapes.improve(tree, problem, moves, perturb)
     after = fired if shaped is tree else firing(shaped, rows.planes)
     return Change(Voter(shaped, weights), np.zeros(len(weights)), fired, after)
 
 
 @kernel
-def revote(rows: Rows, ledger: Ledger, terms: Terms, voter: Voter, seed: int) -> Change:
-    fired, literal_luts = firing(voter.tree, rows.planes), _unshared_luts(voter, ledger)
+def refit_votes(rows: Rows, usage: Usage, terms: Terms, voter: Voter, seed: int) -> Change:
+    fired, literal_luts = firing(voter.tree, rows.planes), _unshared_luts(voter, usage)
     tree_luts = shapes.tree_luts(voter.tree, terms.exactness)
     for node in voter.tree:
         if node >= 0:
             tree_luts += literal_luts[node >> 1]
     candidate, weight, bias = best_vote(
-        rows.fit, fired, voter.weights, ledger.spans, terms, tree_luts
+        rows.fit, fired, voter.weights, usage.spans, terms, tree_luts
     )
     weights, biases = voter.weights, np.zeros(len(voter.weights))
     if candidate >= 0:
@@ -140,9 +143,9 @@ def revote(rows: Rows, ledger: Ledger, terms: Terms, voter: Voter, seed: int) ->
 
 
 @kernel
-def attempt(
+def accept_if_better(
     fit: Fit,
-    ledger: Ledger,
+    usage: Usage,
     terms: Terms,
     old: Voter,
     change: Change,
@@ -156,7 +159,9 @@ def attempt(
     new, enter, leave = change.voter, np.int64(1), np.int64(-1)
     if new.tree is old.tree and new.weights is old.weights:
         return False, 0.0
-    luts = book(old, ledger, terms.exactness, leave) + book(new, ledger, terms.exactness, enter)
+    luts = count_usage(old, usage, terms.exactness, leave) + count_usage(
+        new, usage, terms.exactness, enter
+    )
     shifts = np.empty((len(old.weights), 3), np.float32)
     allowance = -terms.lut_price * max(luts, -excess)
     for candidate in range(len(shifts)):
@@ -169,6 +174,6 @@ def attempt(
         squares.move_if_cheaper(*move) if len(shifts) == 1 else softmax.move_if_cheaper(*move)
     ):
         return True, luts
-    book(new, ledger, terms.exactness, leave)
-    book(old, ledger, terms.exactness, enter)
+    count_usage(new, usage, terms.exactness, leave)
+    count_usage(old, usage, terms.exactness, enter)
     return False, 0.0

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.encoding.targets import Classes, Quantity, Target
-from gatewood.models.forest.bitslice import fast_kernel
 from gatewood.models.forest.fit import Floats
 from gatewood.models.forest.golden import Vote
+from gatewood.models.forest.softmax import brier_scores
 
 Finish: TypeAlias = tuple[Target, list[Vote], list[int]]
 """A forest's target, votes and biases."""
@@ -48,7 +48,7 @@ class Classification:
         return targets + np.float32(SMOOTHING) * (self._priors - targets)
 
     def errors(self, outputs: Floats, targets: Floats) -> Floats:
-        return _brier_scores(outputs, targets)
+        return brier_scores(outputs, targets)
 
     def doubts(self, errors: Floats) -> Floats:
         """How much each row has to tell."""
@@ -58,22 +58,11 @@ class Classification:
         """The scale of the loss, in which the odds against a model are measured."""
         return 1.0
 
-    def seedling_weight(self, mean_error: float) -> int:
+    def initial_weight(self, mean_error: float) -> int:
         return 1
 
     def finish(self, votes: list[Vote], biases: NDArray, step: float) -> Finish:
         return Classes(self._classes), votes, np.rint(biases).astype(int).tolist()
-
-
-@fast_kernel
-def _brier_scores(chances: Floats, targets: Floats) -> Floats:
-    """To be expected on each row: 0 if it is sure and right, 2 if it is sure and wrong."""
-    errors = np.ones(chances.shape[1], np.float32)
-    for candidate in range(len(chances)):
-        shares, wanted = chances[candidate], targets[candidate]
-        for row in range(errors.size):
-            errors[row] += shares[row] * (shares[row] - np.float32(2) * wanted[row])
-    return np.maximum(errors, np.float32(0))
 
 
 class Regression:
@@ -107,7 +96,7 @@ class Regression:
     def noise(self, mean_error: float) -> float:
         return mean_error
 
-    def seedling_weight(self, mean_error: float) -> int:
+    def initial_weight(self, mean_error: float) -> int:
         """A power of two near half of the typical error."""
         return 1 << (int(mean_error**0.5 / self.first_step) // 2 | 1).bit_length() - 1
 

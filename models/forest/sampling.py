@@ -6,8 +6,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import Planes, fast_kernel, kernel
+from gatewood.models.forest.bitslice import Planes
 from gatewood.models.forest.wide import WORDS, load, repeat, store
+from gatewood.models.kernels import fast_kernel, kernel
 
 _PAIRS = np.uint64(0x5555555555555555)
 _NIBBLES = np.uint64(0x3333333333333333)

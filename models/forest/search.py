@@ -14,13 +14,13 @@ from gatewood.models.forest import softmax
 from gatewood.models.forest.bitslice import TABLE, Planes, tally
 from gatewood.models.forest.changes import (
     Change,
-    Ledger,
     Rows,
+    Usage,
     Voter,
-    attempt,
-    book,
+    accept_if_better,
+    count_usage,
+    refit_votes,
     reshape,
-    revote,
 )
 from gatewood.models.forest.fit import Floats
 from gatewood.models.forest.trees import packed
@@ -33,7 +33,7 @@ VOTE_ROUNDS = 2
 class Search:
     def __init__(self, literal_luts: list[float], biases: NDArray, terms: Terms) -> None:
         uses, spans = np.zeros(len(literal_luts), np.int32), np.zeros(len(biases), np.int32)
-        self.ledger = Ledger(np.array(literal_luts, np.float32), uses, spans)
+        self.usage = Usage(np.array(literal_luts, np.float32), uses, spans)
         self.biases, self.terms = biases, terms
         self.voters: list[Voter] = []
         self.luts = 0.0
@@ -43,17 +43,19 @@ class Search:
 
     def set_terms(self, **changes: float) -> None:
         self.terms = self.terms._replace(**changes)  # type: ignore[arg-type]
-        self.ledger.uses[:] = self.ledger.spans[:] = 0
-        self.luts = sum(book(voter, self.ledger, self.terms.exactness, 1) for voter in self.voters)
+        self.usage.uses[:] = self.usage.spans[:] = 0
+        self.luts = sum(
+            count_usage(voter, self.usage, self.terms.exactness, 1) for voter in self.voters
+        )
 
-    def sweep(self, rows: Rows, seedlings: int, rng: np.random.Generator, run: Callable) -> None:
+    def sweep(self, rows: Rows, new_trees: int, rng: np.random.Generator, run: Callable) -> None:
         """Reshape every tree, try some new ones and refit the votes. `run` is a parallel `map`."""
         empty = Voter(np.zeros(1, np.int32), np.zeros(len(self.biases), np.int32))
         revise = partial(self._revise, rows, rng, run)
-        unsettled, settled = revise(reshape, self.voters + [empty] * seedlings)
+        unsettled, settled = revise(reshape, self.voters + [empty] * new_trees)
         unsettled, self.voters = unsettled + settled, []
         for _ in range(VOTE_ROUNDS):
-            unsettled, settled = revise(revote, unsettled)
+            unsettled, settled = revise(refit_votes, unsettled)
             self.voters += settled
         self.voters += unsettled
 
@@ -70,13 +72,15 @@ class Search:
         unchanged: list[Voter] = []
         voters = [voters[index] for index in rng.permutation(len(voters))]
         seeds = rng.integers(2**31, size=len(voters)).tolist()
-        proposer, refreshed = partial(propose, rows, self.ledger, self.terms), 0
+        proposer, refreshed = partial(propose, rows, self.usage, self.terms), 0
         for start in range(0, len(voters), BATCH):
             batch = voters[start : start + BATCH]
             changes = list(run(proposer, batch, seeds[start : start + BATCH]))
             for voter, change in zip(batch, changes, strict=True):
                 leeway = max(0.0, self.luts - self.floor), max(1e-6, self.ceiling - self.luts)
-                made, luts = attempt(rows.fit, self.ledger, self.terms, voter, change, *leeway)
+                made, luts = accept_if_better(
+                    rows.fit, self.usage, self.terms, voter, change, *leeway
+                )
                 if made:
                     voter = change.voter
                     self.luts += luts
@@ -103,7 +107,7 @@ class Search:
     def circuit(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The gates and votes, as `bitslice.tally` takes them."""
         gates, votes = [np.empty((0, TABLE + 1), np.int32)], []
-        signals = len(self.ledger.uses)
+        signals = len(self.usage.uses)
         for tree, weights in self.voters:
             gates.append(packed(tree, signals))
             signals += len(gates[-1])

@@ -10,12 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import Planes, fast_kernel, kernel
+from gatewood.models.forest.bitslice import Planes
 from gatewood.models.forest.sampling import Sample, add_costs, fill_plane, place_of_lane
 from gatewood.models.forest.trees import AND, OR, Tree, firing, node_values, packed, spliced, starts
+from gatewood.models.kernels import fast_kernel, kernel
 
 MOST_NODES = 127
 LEAF_LUTS = 0.37
+"""A gate of four inputs adds three leaves to a tree, and not every gate is full."""
+LEAST_GAIN = 0.5
+"""In draws, which are whole, so a move must gain at least one."""
+HIGHEST_PRICE = 8000
+"""In draws. With a sum of draws added, it must still fit 16 bits."""
 REWIRE, PRUNE = 0, 1
 """With AND and OR, the kinds of move."""
 
@@ -118,7 +124,7 @@ def _best_move(tree: Tree, values: Planes, problem: Problem, prices: NDArray) ->
     first, scale = starts(tree), problem.lut_price / problem.sample.unit
     leaf_price = scale * LEAF_LUTS
     worth, both = np.empty(len(tree)), np.empty_like(prices)
-    best, move, place, operand = -0.5, PRUNE, -1, -1
+    best, move, place, operand = -LEAST_GAIN, PRUNE, -1, -1
     for node in range(len(tree)):
         if tree[node] >= 0:
             worth[node] = leaf_price + scale * problem.literal_luts[tree[node] >> 1]
@@ -158,18 +164,18 @@ def _moved(tree: Tree, move: int, place: int, operand: int) -> Tree:
 
 
 @kernel
-def improve(tree: Tree, problem: Problem, moves: int, kick: bool) -> Tree:
-    """Descend by the best moves, after a random one if `kick`. Gives the best tree on the way."""
+def improve(tree: Tree, problem: Problem, moves: int, perturb: bool) -> Tree:
+    """Descend by the best moves, after a random one if `perturb`. Gives the best tree seen."""
     sample, offered = problem.sample, problem.offered
     prices = np.empty(offered.size, np.int16)
     for lane in range(prices.size):
         literal = offered[place_of_lane(lane, prices.size)]
         price = problem.literal_luts[literal] * problem.lut_price / sample.unit
-        prices[lane] = min(price + 0.5, 8000)
+        prices[lane] = min(price + 0.5, HIGHEST_PRICE)
     sampled = np.empty((len(problem.planes), sample.negative.size), np.uint64)
     filled = np.zeros(len(sampled), np.bool_)
     trial, best = tree, _total(tree, problem)
-    if kick:
+    if perturb:
         leaf = 2 * offered[np.random.randint(offered.size)] + np.random.randint(2)
         move = (REWIRE, REWIRE, AND, OR)[np.random.randint(4 if len(tree) < MOST_NODES else 2)]
         trial = _moved(tree, move, np.random.randint(len(tree)), leaf)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import fast_kernel
 from gatewood.models.forest.fit import Fit, Floats
+from gatewood.models.kernels import fast_kernel
 
 ONE = np.float32(1)
 LEAST_RATIO = np.float32(1e-6)
@@ -99,6 +99,17 @@ def refresh(fit: Fit) -> None:
         odds = fit.outputs[candidate]
         for row in range(totals.size):
             odds[row] = max(odds[row] * scales[row], np.float32(1e-20))
+
+
+@fast_kernel
+def brier_scores(chances: Floats, targets: Floats) -> Floats:
+    """To be expected on each row: 0 if it is sure and right, 2 if it is sure and wrong."""
+    errors = np.ones(chances.shape[1], np.float32)
+    for candidate in range(len(chances)):
+        shares, wanted = chances[candidate], targets[candidate]
+        for row in range(errors.size):
+            errors[row] += shares[row] * (shares[row] - np.float32(2) * wanted[row])
+    return np.maximum(errors, np.float32(0))
 
 
 @fast_kernel

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import fast_kernel
 from gatewood.models.forest.fit import Fit, Floats
+from gatewood.models.kernels import fast_kernel
 
 HALF = np.float32(0.5)
 

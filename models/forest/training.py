@@ -42,7 +42,7 @@ SWEEPS = (40, 200)
 WORKING_ROWS = 16384
 LATE_WORKING_ROWS = 3 * WORKING_ROWS
 """The noise of a small working set shakes trees out of poor shapes. A large one then cools them."""
-SEEDLINGS = 0.4
+NEW_TREES = 0.4
 """New trees to try in a sweep, for each that there is."""
 REFRESH_SWEEPS = 4
 DISTORTIONS = (None, Distortion(0.5), Distortion(1.0), Distortion(0.25), Distortion(0.25, True))
@@ -203,8 +203,8 @@ class Trainer:
         )
         adapt_ridge(search, self._objective.noise(error) * self._pool.copies)
         trees = len(search.voters)
-        seedlings = max(BATCH, int(SEEDLINGS * trees), len(search.biases) - trees)
-        search.sweep(working, seedlings, self._rng, self._map)
+        new_trees = max(BATCH, int(NEW_TREES * trees), len(search.biases) - trees)
+        search.sweep(working, new_trees, self._rng, self._map)
 
     def _outputs(self, shard: Shard) -> NDArray:
         return shard.outputs(self._objective, self._search.scorer())

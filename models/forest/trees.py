@@ -7,7 +7,8 @@ twice its literal's index, plus one for the complement.
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.bitslice import TABLE, Planes, kernel, unpack
+from gatewood.models.forest.bitslice import TABLE, Planes, unpack
+from gatewood.models.kernels import kernel
 
 Tree = NDArray[np.int32]
 AND, OR = -1, -2

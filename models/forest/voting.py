@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.forest import softmax, squares
-from gatewood.models.forest.bitslice import kernel
 from gatewood.models.forest.fit import Fit
+from gatewood.models.kernels import kernel
 
 
 class Terms(NamedTuple):
@@ -26,9 +26,14 @@ CLASS_WEIGHTS = (-4, -2, -1, 0, 1, 2, 4)
 _SIZES = {a | b for a in 1 << np.arange(12) for b in (0, a >> 1, a >> 2)}
 QUANTITY_WEIGHTS = np.array(sorted({0, *_SIZES, *(-size for size in _SIZES)}))
 VOTE_LUTS = 1.4
+"""What one more bit into a tree of adders takes, on average."""
 INVERTER_LUTS = 1.0
 SCORE_BIT_LUTS = 2.5
 """Each bit of a class's score is compared and passed on in the argmax."""
+MOST_BIAS_MOVE = 4.0
+"""In steps. The estimate of a bias holds only nearby."""
+LEAST_BIAS_GAIN = 0.25
+"""In LUTs. Any tree could offer a change of the bias alone, so that must gain something real."""
 
 
 @kernel
@@ -98,15 +103,15 @@ def _best_for_classes(
         firing_bend = firing[0] - firing[1]
         bend = max(firing_bend + silent[0] - silent[1], 0.0) + 1
         for weight in CLASS_WEIGHTS:
-            bias = min(max(-((weight - old) * firing_bend + slope / step) / bend, -4.0), 4.0)
+            bias = -((weight - old) * firing_bend + slope / step) / bend
+            bias = min(max(bias, -MOST_BIAS_MOVE), MOST_BIAS_MOVE)
             bias = np.rint(bias) if terms.whole_biases else bias
             trial[candidate], span = weight, spans[candidate]
             luts = score_luts(span + abs(weight) - abs(old), classes) - score_luts(span, classes)
             rise = _price(trial, terms, tree_luts) - before + lut_price * luts
             rise += softmax.estimated_rise(silent, bias * step)
             rise += softmax.estimated_rise(firing, (bias + weight - old) * step)
-            # Any tree could offer a change of the bias alone, so that must gain something real.
-            if rise + 0.25 * lut_price * (weight == old) < best:
+            if rise + LEAST_BIAS_GAIN * lut_price * (weight == old) < best:
                 best, choice = rise, (candidate, weight, bias)
         trial[candidate] = old
     return choice

@@ -62,12 +62,12 @@ def working_set(
         [*parts, np.zeros((-taken.sum() % 64, len(offered) // 64), np.uint64)]
     )
     # Only the literals on offer are ever read.
-    planes = np.empty((len(search.ledger.uses), len(weights) // 64), np.uint64)
+    planes = np.empty((len(search.usage.uses), len(weights) // 64), np.uint64)
     planes[offered] = transpose(transposed)
     draws = int(np.clip(DRAW_SHARE * len(weights), *DRAWS)) // 64
     error = float(errors.mean())
-    seedling_weight = objective.seedling_weight(error)
-    return Rows(planes, transposed, offered, fit, draws, seedling_weight), error
+    initial_weight = objective.initial_weight(error)
+    return Rows(planes, transposed, offered, fit, draws, initial_weight), error
 
 
 def _sampling_rates(doubts: Floats, size: int) -> Floats:
@@ -82,7 +82,7 @@ def _sampling_rates(doubts: Floats, size: int) -> Floats:
 
 def _offer(search: Search, rng: np.random.Generator) -> NDArray[np.intp]:
     """Whole vectors of literals, repeated if there are too few."""
-    luts, uses, _ = search.ledger
+    luts, uses, _ = search.usage
     turn = np.where(uses > 0, -1, rng.exponential(size=len(uses)) * (1 + 2 * luts))
     count = min(int(np.count_nonzero(uses)) + NEW_LITERALS, len(uses))
     return np.resize(np.argsort(turn, kind="stable"), count + -count % (64 * WORDS))

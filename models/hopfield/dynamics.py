@@ -5,22 +5,22 @@ that the fields. Row j of the patterns' transpose makes it the overlaps.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from gatewood.models.hopfield.answers import FORMS, Status
+from gatewood.models.kernels import inline_kernel, kernel
 
 _MATRIX, _HEBB = FORMS.index("matrix"), FORMS.index("hebb")
 _CONVERGED, _CYCLE, _LIMIT = Status.CONVERGED.value, Status.CYCLE.value, Status.LIMIT.value
 
 
-@njit(inline="always")
+@inline_kernel
 def _add_row(sums: NDArray, rows: NDArray, unit: int, times: int) -> None:
     for index in range(len(sums)):
         sums[index] += times * rows[unit, index]
 
 
-@njit(cache=True)
+@kernel
 def _vote(form: int, overlaps: NDArray, rows: NDArray, unit: int, state: int) -> int:
     """A unit's field, from the patterns' overlaps with all the other units."""
     field = 0
@@ -36,7 +36,7 @@ def _vote(form: int, overlaps: NDArray, rows: NDArray, unit: int, state: int) ->
     return field
 
 
-@njit(cache=True)
+@kernel
 def settle(
     form: int, rows: NDArray, states: NDArray, synchronous: bool, max_steps: int, history: NDArray
 ) -> NDArray[np.int32]:

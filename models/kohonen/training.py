@@ -1,9 +1,9 @@
 """Kohonen's rule: each sample draws the nearest unit, and that unit's neighbours, toward itself."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gatewood.models.kohonen.training_kernels import present
 from gatewood.models.progress import progress_bar
 
 STEPS_PER_UNIT, FEWEST_STEPS = 500, 10_000
@@ -36,42 +36,6 @@ def organise(
             pulls = (
                 rate * np.exp(-((WIDTHS_IN_A_RADIUS * near / radius) ** 2) / 2) * (near <= radius)
             )
-            _present(weights, samples, order, start, end, pulls.astype(np.float32), columns)
+            present(weights, samples, order, start, end, pulls.astype(np.float32), columns)
             bar.update(end - start)
     return weights.round().astype(np.uint8)
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _present(
-    weights: NDArray,
-    samples: NDArray,
-    order: NDArray,
-    start: int,
-    end: int,
-    pulls: NDArray,
-    columns: int,
-) -> None:
-    """`pulls[i, j]` is the rate for a unit that lies i rows and j columns from the winner."""
-    units, width = weights.shape
-    sample, (high, wide) = np.empty(width, np.float32), pulls.shape
-    for step in range(start, end):
-        chosen = samples[order[step % len(order)]]
-        for index in range(width):
-            # Weights that closed in on zero would become subnormal numbers, which are very slow.
-            sample[index] = chosen[index] + np.float32(1e-3)
-        winner, least = 0, np.float32(1e30)
-        for unit in range(units):
-            distance = np.float32(0)
-            for index in range(width):
-                gap = sample[index] - weights[unit, index]
-                distance += gap * gap
-            if distance < least:
-                winner, least = unit, distance
-        y, x = winner // columns, winner % columns
-        for row in range(max(0, y - high + 1), min(units // columns, y + high)):
-            for column in range(max(0, x - wide + 1), min(columns, x + wide)):
-                pull = pulls[abs(row - y), abs(column - x)]
-                if pull > 0:
-                    moved = weights[row * columns + column]
-                    for index in range(width):
-                        moved[index] += pull * (sample[index] - moved[index])

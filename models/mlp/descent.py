@@ -22,7 +22,7 @@ LEAST_SPREAD = 48
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Examples as a network in floating point sees them."""
 
     features: NDArray[np.uint8]
@@ -68,21 +68,21 @@ def adapted(pace: float, move: NDArray, last_move: NDArray) -> float:
 
 def descend(
     network: Network,
-    lessons: Lessons,
+    data: TrainingSet,
     steps: int,
     settings: Settings,
     rng: np.random.Generator,
     on_steps: Callable[[int], object] = int,
 ) -> None:
     """Train in place. The rate and the noise both fall in a straight line to nothing."""
-    parameters, size = network.parameters, batch_size(len(lessons))
+    parameters, size = network.parameters, batch_size(len(data))
     weights = parameters[: network.weight_count]
     step, last_move = np.zeros_like(parameters), np.zeros_like(parameters)
     pace, waiting = 1.0, np.empty(0, np.intp)
     for done in range(0, steps, ROUND):
         count, left = min(ROUND, steps - done), 1 - done / steps
         while len(waiting) < count * size:
-            waiting = np.append(waiting, rng.permutation(len(lessons)))
+            waiting = np.append(waiting, rng.permutation(len(data)))
         batches, waiting = waiting[: count * size].reshape(count, size), waiting[count * size :]
 
         rate = settings.learning_rate * left * pace
@@ -93,9 +93,7 @@ def descend(
             parameters += settings.annealing * left**2 * 2 * noise
         start = parameters.copy()
         for rows in batches:
-            gradient = network.gradient(
-                lessons.inputs(lessons.features[rows]), lessons.targets[rows]
-            )
+            gradient = network.gradient(data.inputs(data.features[rows]), data.targets[rows])
             length = float(gradient @ gradient) ** 0.5
             gradient *= rate * LONGEST_GRADIENT / max(length, LONGEST_GRADIENT)
             step *= momentum

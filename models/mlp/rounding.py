@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.dense.golden import MOST_SHIFT, TOP, Layer
 from gatewood.models.encoding.targets import Quantity
-from gatewood.models.mlp.descent import Lessons, evenly
+from gatewood.models.mlp.descent import TrainingSet, evenly
 from gatewood.models.mlp.network import ACTIVATIONS, Activation, Network
 
 LARGEST_WEIGHT = 127
@@ -19,12 +19,12 @@ TINY = 1e-12
 
 
 def rounded_layers(
-    network: Network, lessons: Lessons
+    network: Network, data: TrainingSet
 ) -> tuple[tuple[Layer, ...], float, Quantity | None]:
     """The layers, what a step of the last one's sums stands for, and its quantity if it has one."""
-    integers = evenly(lessons.features, max(1000, SAMPLED_CELLS // max(network.sizes)))
-    floats = network.forward(lessons.inputs(integers))
-    layers, steps = [], lessons.gain.astype(float)
+    integers = evenly(data.features, max(1000, SAMPLED_CELLS // max(network.sizes)))
+    floats = network.forward(data.inputs(integers))
+    layers, steps = [], data.gain.astype(float)
     for (weights, biases), name, inputs in zip(
         network.layers, network.activations, floats, strict=False
     ):
@@ -42,7 +42,7 @@ def rounded_layers(
     step = float(_finest_steps(weights).max())
     if len(weights) > 1:
         return (*layers, _layer(weights / step, sums / step, integers, 0)), step, None
-    low, high = _with_headroom(np.append(sums, [lessons.targets.min(), lessons.targets.max()]))
+    low, high = _with_headroom(np.append(sums, [data.targets.min(), data.targets.max()]))
     step = max(step, (high - low) / 2 ** (QUANTITY_BITS + MOST_SHIFT - 4))
     shift = max(0, ceil(log2((high - low) / step / 2**QUANTITY_BITS)))
     last = _layer(weights / step, (sums - low) / step, integers, shift)

@@ -14,7 +14,7 @@ from gatewood.models.dense.features import Features
 from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples, held_out_rows
-from gatewood.models.mlp.descent import Lessons, batch_size, descend
+from gatewood.models.mlp.descent import TrainingSet, batch_size, descend
 from gatewood.models.mlp.golden import Perceptron
 from gatewood.models.mlp.network import Network
 from gatewood.models.mlp.rounding import rounded_layers
@@ -37,14 +37,14 @@ class FloatNetwork(NamedTuple):
     """What training gave before rounding."""
 
     network: Network
-    lessons: Lessons
+    data: TrainingSet
     offset: float
     scale: float
     weight_decay: float
 
     def answers(self, features: NDArray[np.uint8]) -> NDArray:
         """Each sample's class index, or its quantity."""
-        sums = self.network.forward(self.lessons.inputs(features))[-1]
+        sums = self.network.forward(self.data.inputs(features))[-1]
         return sums.argmax(axis=1) if sums.shape[1] > 1 else self.offset + self.scale * sums[:, 0]
 
 
@@ -64,36 +64,36 @@ def train_network(
         offset, span = float(targets.mean()), float(np.ptp(targets))
         scale = span * float(np.std((targets - offset) / span))
         targets = ((targets - offset) / scale).astype(np.float32)
-    lessons, activations = Lessons.of(features.values, targets), settings.activations(hidden)
+    data, activations = TrainingSet.of(features.values, targets), settings.activations(hidden)
     sizes = (features.values.shape[1], *hidden, len(examples.classes) or 1)
-    steps = _steps(lessons, settings)
+    steps = _steps(data, settings)
 
     # How BLAS shares a product among threads can change its rounding.
     with _libraries().limit(limits=1), progress_bar("Training", 0, unit="batch") as bar:
 
-        def trained(lessons: Lessons, steps: int, weight_decay: float, start: int = 0) -> Network:
+        def trained(data: TrainingSet, steps: int, weight_decay: float, start: int = 0) -> Network:
             rng = np.random.default_rng([seed, start])
             bar.total += steps
             network = Network(sizes, activations, rng)
             chosen = replace(settings, weight_decay=weight_decay)
-            descend(network, lessons, steps, chosen, rng, bar.update)
+            descend(network, data, steps, chosen, rng, bar.update)
             return network
 
-        def trial(lessons: Lessons, strength: float) -> Network:
-            steps = ceil(TRIAL_SHARE * _steps(lessons, settings))
-            return trained(lessons, steps, strength / len(lessons))
+        def trial(data: TrainingSet, strength: float) -> Network:
+            steps = ceil(TRIAL_SHARE * _steps(data, settings))
+            return trained(data, steps, strength / len(data))
 
         decay = settings.weight_decay
         if decay is None and _is_truth_table(examples):
             decay = 0.0
         elif decay is None:
-            decay = _best_strength(lessons, trial, np.random.default_rng(seed)) / len(lessons)
-        starts = STARTS if min(hidden, default=NARROW) < NARROW and len(lessons) <= FEW_ROWS else 1
-        networks = [trained(lessons, steps, decay, start) for start in range(starts)]
-        network = min(networks, key=lambda each: lessons.losses(each).mean() if starts > 1 else 0)
+            decay = _best_strength(data, trial, np.random.default_rng(seed)) / len(data)
+        starts = STARTS if min(hidden, default=NARROW) < NARROW and len(data) <= FEW_ROWS else 1
+        networks = [trained(data, steps, decay, start) for start in range(starts)]
+        network = min(networks, key=lambda each: data.losses(each).mean() if starts > 1 else 0)
         if not np.isfinite(network.parameters).all():
             raise InputError("training diverged; lower the learning rate or the momentum")
-        layers, score_step, quantity = rounded_layers(network, lessons)
+        layers, score_step, quantity = rounded_layers(network, data)
 
     target: Target = Classes(examples.classes)
     if quantity:
@@ -106,7 +106,7 @@ def train_network(
         activations=activations,
         score_step=score_step,
     )
-    return model, FloatNetwork(network, lessons.only(np.arange(0)), offset, scale, decay)
+    return model, FloatNetwork(network, data.only(np.arange(0)), offset, scale, decay)
 
 
 def _is_truth_table(examples: Examples) -> bool:
@@ -115,27 +115,27 @@ def _is_truth_table(examples: Examples) -> bool:
     return 2 ** sum(examples.encoder.widths) == rows == np.unique(examples.codes, axis=1).shape[1]
 
 
-def _steps(lessons: Lessons, settings: Settings) -> int:
-    rows = len(lessons)
+def _steps(data: TrainingSet, settings: Settings) -> int:
+    rows = len(data)
     epoch = rows / batch_size(rows)
     if settings.epochs:
         return ceil(settings.epochs * epoch)
     # A quantity has to be met, where a class has only to lead.
-    effort = 100 if lessons.targets.dtype.kind == "f" else 30
+    effort = 100 if data.targets.dtype.kind == "f" else 30
     return ceil(max(effort * max(rows, 100) ** 0.5, 3 * epoch))
 
 
 def _best_strength(
-    lessons: Lessons, trial: Callable[[Lessons, float], Network], rng: np.random.Generator
+    data: TrainingSet, trial: Callable[[TrainingSet, float], Network], rng: np.random.Generator
 ) -> float:
     """Go from the middle of `STRENGTHS` whichever way lowers the loss on rows that are held out."""
-    if len(lessons) < FEWEST_ROWS:
+    if len(data) < FEWEST_ROWS:
         return 0.0
-    lessons = lessons.only(rng.permutation(len(lessons))[:TRIAL_ROWS])
-    held = held_out_rows(lessons.targets, 0.25, rng)
+    data = data.only(rng.permutation(len(data))[:TRIAL_ROWS])
+    held = held_out_rows(data.targets, 0.25, rng)
     if not held.any():
         return 0.0
-    seen, unseen = lessons.only(~held), lessons.only(held)
+    seen, unseen = data.only(~held), data.only(held)
 
     @cache
     def loss(index: int) -> float:

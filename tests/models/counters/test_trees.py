@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from gatewood.models.counters.circuit import Circuit, nearest_level
 from gatewood.models.counters.coder import Coder, level_code, quantised
 from gatewood.models.counters.pruning import prunings
-from gatewood.models.counters.tree import AND, LEFT, OR, RIGHT, AdaptiveTree, Responsibility
+from gatewood.models.counters.tree import AdaptiveTree
+from gatewood.models.counters.tree_kernels import AND, LEFT, OR, RIGHT, Responsibility
 from gatewood.models.counters.walks import random_walk
 from gatewood.models.encoding.fields import NumericField
 from gatewood.models.errors import InputError

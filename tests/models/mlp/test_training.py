@@ -78,17 +78,17 @@ def test_the_pace_follows_the_agreement_of_moves_within_bounds():
     assert descent.adapted(descent.LEAST_PACE, move, -move) == descent.LEAST_PACE
 
 
-def descended(network, lessons, steps, **settings):
-    descent.descend(network, lessons, steps, Settings(**settings), np.random.default_rng(0))
-    return lessons.losses(network).mean()
+def descended(network, data, steps, **settings):
+    descent.descend(network, data, steps, Settings(**settings), np.random.default_rng(0))
+    return data.losses(network).mean()
 
 
 def test_momentum_and_the_adaptive_rate_each_speed_a_slow_descent():
-    lessons = descent.Lessons.of((X * 15).astype(np.uint8), y)
+    data = descent.TrainingSet.of((X * 15).astype(np.uint8), y)
 
     def loss(**settings):
         network = Network([64, 10], (), np.random.default_rng(0))
-        return descended(network, lessons, 500, learning_rate=0.002, annealing=0, **settings)
+        return descended(network, data, 500, learning_rate=0.002, annealing=0, **settings)
 
     plain, heavy = loss(momentum=0, adaptive=False), loss(adaptive=False)
     assert heavy < 0.8 * plain
@@ -96,12 +96,12 @@ def test_momentum_and_the_adaptive_rate_each_speed_a_slow_descent():
 
 
 def test_annealing_leaves_a_point_at_which_descent_is_stuck():
-    lessons = descent.Lessons.of(np.array(XOR[0], np.uint8) * 255, np.array(XOR[1]))
+    data = descent.TrainingSet.of(np.array(XOR[0], np.uint8) * 255, np.array(XOR[1]))
 
     def loss(annealing):
         network = Network([2, 4, 2], ["tanh"], np.random.default_rng(0))
         network.parameters[:] = 0
-        return descended(network, lessons, 1000, annealing=annealing)
+        return descended(network, data, 1000, annealing=annealing)
 
     assert loss(0) == pytest.approx(np.log(2))
     assert loss(0.1) < 0.05
