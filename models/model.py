@@ -1,7 +1,7 @@
 """What every kind of integer model offers to the generators, benches and drivers."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,3 +79,17 @@ class Model(ABC):
         from gatewood.models.data.table import as_table
 
         return self.decode(self.evaluate(self.encode(as_table(rows))))
+
+
+class Fitted(Protocol):
+    """An estimator, after `fit`."""
+
+    model_: Any
+
+
+def as_model(model: Model | Fitted) -> Model:
+    """Every public function that takes a model takes a fitted estimator too."""
+    if isinstance(found := getattr(model, "model_", model), Model):
+        return found
+    remedy = "call its `fit` first" if hasattr(model, "fit") else "`load_model` opens a model file"
+    raise InputError(f"this {type(model).__name__} is not a trained Gatewood model; {remedy}")

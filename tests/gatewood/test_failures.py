@@ -7,11 +7,13 @@ import subprocess
 import sys
 from pathlib import Path
 from select import select
+from unittest.mock import ANY
 
 import pytest
 
 from gatewood.models.errors import InputError
 from gatewood.models.files import staged_folder
+from gatewood.models.ownership import CHECKSUMS
 
 MODEL = Path(__file__).parents[1] / "released" / "v1-aln.model"
 # The tool and its child hold a pipe open for as long as they live.
@@ -53,8 +55,9 @@ def test_a_signal_ends_the_tools_too(tmp_path, ending):
 
 
 def test_a_full_disk_keeps_the_earlier_files(tmp_path):
-    for name in "gatewood_core.v", "manifest.json":
-        (tmp_path / name).write_text("earlier")
+    with staged_folder(tmp_path) as stage:
+        for name in "gatewood_core.v", "manifest.json":
+            (stage / name).write_text("earlier")
     before = contents(tmp_path)
     result = subprocess.run(
         [sys.executable, "-B", "-m", "gatewood", "rtl", MODEL, "-o", tmp_path],
@@ -80,7 +83,7 @@ def test_ctrl_c_between_two_moves_leaves_no_mixture(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt), staged_folder(tmp_path) as stage:
         for name in "ab":
             (stage / name).write_text("new")
-    assert contents(tmp_path) == {"a": b"new", "b": b"new"}
+    assert contents(tmp_path) == {"a": b"new", "b": b"new", CHECKSUMS: ANY}
 
 
 def test_nothing_moves_if_a_folder_is_in_the_way(tmp_path):
