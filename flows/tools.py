@@ -4,15 +4,16 @@ import json
 import os
 import re
 import shutil
-import signal
-import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, CompletedProcess, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory, gettempdir
-from threading import Timer
+from threading import TIMEOUT_MAX, Timer
+from time import monotonic
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -39,13 +40,49 @@ def work_folder() -> Iterator[Path]:
         yield Path(name)
 
 
+def refuse_windows() -> None:
+    """Of all the tools, only YoWASP's run on Windows. Training needs no other."""
+    if sys.platform == "win32":
+        raise ToolError(
+            "Gatewood trains and predicts on Windows, but simulates, builds and flashes only on "
+            "Linux and macOS; install it under WSL (`wsl --install`) and run this there"
+        )
+
+
 def require(program: str) -> str:
     """The path of a program in `INSTALL`, or of a native Yosys, nextpnr or packer."""
+    refuse_windows()
     path = shutil.which(program)
     if path is None:
         remedy = INSTALL.get(program, "install it, or leave out --native")
         raise ToolError(f"{program} is not on PATH; {remedy}")
     return str(Path(path).absolute())
+
+
+@contextmanager
+def _started(command: Sequence[str], **options: Any) -> Iterator[tuple[Popen, Callable[[], None]]]:
+    """A running command, and a function that ends it with all that it has started.
+
+    They share a process group with a guard, which kills the group when its input gives a line or
+    closes. The system closes it when Gatewood ends, even by SIGKILL.
+    """
+    if sys.platform == "win32" and tuple(command[: len(LAUNCHER)]) == LAUNCHER:
+        with Popen(command, **options) as process, ExitStack() as ending:
+            ending.callback(process.kill)
+            yield process, process.kill
+        return
+    refuse_windows()
+    script = "read -r _; kill -s KILL 0"
+    with Popen(["/bin/sh", "-c", script], stdin=PIPE, bufsize=0, process_group=0) as guard:
+
+        def end() -> None:
+            assert guard.stdin
+            with suppress(BrokenPipeError):
+                guard.stdin.write(b"\n")
+
+        with Popen(command, process_group=guard.pid, **options) as process, ExitStack() as ending:
+            ending.callback(end)
+            yield process, end
 
 
 def run_program(
@@ -54,27 +91,30 @@ def run_program(
     *,
     timeout: float | None = None,
     variables: Mapping[str, str] | None = None,
-) -> subprocess.CompletedProcess[str]:
-    """Run a command in a work folder. No process of it outlives a time-out or Ctrl-C."""
-    with subprocess.Popen(
-        # The command waits for a line, or a signal could come before there is a process to kill.
-        ["/bin/sh", "-c", 'read -r go && exec "$@"', "sh", *command],
-        cwd=folder,
-        # What a killed tool leaves in TMPDIR then goes with the work folder.
-        env={**os.environ, "TMPDIR": str(folder), **(variables or {})},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        errors="replace",
-        process_group=0,
-    ) as process:
+    on_line: Callable[[str], object] = len,
+) -> CompletedProcess[str]:
+    """Run a command in a work folder. No process of it outlives this call, or Gatewood.
+
+    `on_line` is given each line of its output, and may end it by raising.
+    """
+    # What a killed tool leaves in TMPDIR then goes with the work folder.
+    environment = {**os.environ, "TMPDIR": str(folder), **(variables or {})}
+    streams = {"stdin": DEVNULL, "stdout": PIPE, "stderr": STDOUT, "errors": "replace"}
+    lines, start = [], monotonic()
+    with _started(command, cwd=folder, env=environment, **streams) as (process, end):
+        alarm = Timer(TIMEOUT_MAX if timeout is None else min(timeout, TIMEOUT_MAX), end)
+        alarm.daemon = True
+        alarm.start()
         try:
-            output, _ = process.communicate("\n", timeout)
-        except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            raise
-    return subprocess.CompletedProcess(command, process.returncode, output)
+            for line in process.stdout or ():
+                lines.append(line)
+                on_line(line.rstrip("\n"))
+            process.wait()
+        finally:
+            alarm.cancel()
+    if timeout is not None and process.returncode and monotonic() - start >= timeout:
+        raise TimeoutExpired(command, timeout)
+    return CompletedProcess(command, process.returncode, "".join(lines))
 
 
 def complaint(output: str) -> str:

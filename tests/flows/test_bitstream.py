@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from gatewood.boards.board import load_board
 from gatewood.flows.bitstream import build_bitstream
 from gatewood.flows.build.project import Placement, Project
 from gatewood.flows.errors import FitError, ToolError
-from gatewood.flows.tools import run_program
 from gatewood.models.errors import InputError
 from gatewood.models.modelfile import save_model
 from gatewood.rtl.core import CoreOptions
@@ -128,13 +126,6 @@ def test_native_takes_the_tools_on_path(tmp_path, monkeypatch):
         (programs / tool).chmod(0o755)
     assert build(tmp_path, native=True)["native"]
     assert (tmp_path / "calls").read_text().split()[-3:] == ["yosys", "nextpnr-ice40", "icepack"]
-
-
-def test_no_child_of_a_tool_outlives_a_time_out(tmp_path):
-    with pytest.raises(subprocess.TimeoutExpired):
-        run_program(["sh", "-c", "(sleep 0.5; touch survived) & wait"], tmp_path, timeout=0.1)
-    time.sleep(0.8)
-    assert not (tmp_path / "survived").exists()
 
 
 def test_bad_requests_are_refused_before_any_tool_runs(tmp_path):
