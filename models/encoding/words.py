@@ -39,24 +39,33 @@ def _spans(widths: Sequence[int]) -> Iterator[tuple[int, int, int]]:
         yield *divmod(position, 8), (1 << width) - 1
 
 
+def _code_type(widths: Sequence[int]) -> np.dtype:
+    return np.promote_types(np.uint16, np.min_scalar_type(2 ** int(max(widths)) - 1))
+
+
 def from_fields(values: NDArray[np.integer], widths: Sequence[int]) -> Words:
-    """Words from a column of integers for each field of up to 24 bits. Field 0 is lowest."""
-    size = byte_count(sum(widths))
-    lanes = np.zeros((size + 2, len(values)), np.uint8)
+    """Words from a column of integers for each field of up to 64 bits. Field 0 is lowest."""
+    lanes, code_type = (
+        np.zeros((byte_count(sum(widths)), len(values)), np.uint8),
+        _code_type(widths),
+    )
     for column, (first, place, mask) in zip(values.T, _spans(widths), strict=True):
-        shifted = (column.astype(np.uint32) & mask) << place
-        for byte in range(byte_count(place + mask.bit_length())):
-            lanes[first + byte] |= (shifted >> 8 * byte).astype(np.uint8)
-    return np.ascontiguousarray(lanes[:size].T)
+        codes = column.astype(code_type) & mask
+        lanes[first] |= codes.astype(np.uint8) << place
+        for byte in range(1, byte_count(place + mask.bit_length())):
+            lanes[first + byte] = codes >> 8 * byte - place
+    return np.ascontiguousarray(lanes.T)
 
 
 def to_fields(words: Words, widths: Sequence[int]) -> NDArray[np.unsignedinteger]:
     """The inverse of `from_fields`."""
     lanes = np.ascontiguousarray(words.T)
-    columns = np.empty((len(widths), len(words)), np.uint16 if max(widths) <= 16 else np.uint32)
-    for column, (first, place, mask) in zip(columns, _spans(widths), strict=True):
-        spanned = lanes[first : first + byte_count(place + mask.bit_length())].astype(np.uint32)
-        column[:] = sum(lane << 8 * byte for byte, lane in enumerate(spanned)) >> place & mask
+    columns = np.empty((len(widths), len(words)), _code_type(widths))
+    for codes, (first, place, mask) in zip(columns, _spans(widths), strict=True):
+        codes[:] = lanes[first] >> place
+        for byte in range(1, byte_count(place + mask.bit_length())):
+            codes |= lanes[first + byte].astype(codes.dtype) << 8 * byte - place
+        codes &= mask
     return columns.T
 
 

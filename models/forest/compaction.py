@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gatewood.models.encoding.fields import NumericField
 from gatewood.models.forest.golden import Forest, Gate, Vote
-from gatewood.models.forest.literals import AtLeast, Literal, unread_bits
+from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf, unread_bits
 
 
 def compact(forest: Forest) -> Forest:
@@ -17,25 +17,32 @@ def compact(forest: Forest) -> Forest:
             needed.update(gates[signal].inputs)
     signals = {old: new for new, old in enumerate(sorted(needed))}
     literals = [forest.literals[signal] for signal in signals if signal < first]
-    unread: dict[int, int] = {}
-    for literal in literals:
-        unread[literal.field] = min(unread.get(literal.field, 64), unread_bits(literal))
     # An input word has at least one bit, even for a forest that reads none.
-    unread = unread or {0: forest.encoder.fields[0].width - 1}
-    places = {field: place for place, field in enumerate(unread)}
-    fields = [
-        field.without_low_bits(count) if isinstance(field, NumericField) else field
-        for field, count in ((forest.encoder.fields[index], unread[index]) for index in unread)
-    ]
+    fields = {literal.field: forest.encoder.fields[literal.field] for literal in literals}
+    fields = fields or {0: forest.encoder.fields[0]}
+    places = {index: place for place, index in enumerate(fields)}
+    # A category's code is its index, so it keeps all its bits.
+    unread = {i: f.width - 1 if isinstance(f, NumericField) else 0 for i, f in fields.items()}
+    for literal in literals:
+        unread[literal.field] = max(0, min(unread[literal.field], unread_bits(literal)))
+    narrow_fields = tuple(
+        field.without_low_bits(unread[index]) if isinstance(field, NumericField) else field
+        for index, field in fields.items()
+    )
 
     def narrowed(literal: Literal) -> Literal:
-        if isinstance(literal, AtLeast):
-            return AtLeast(places[literal.field], literal.threshold >> unread[literal.field])
-        return replace(literal, field=places[literal.field])
+        field, dropped = places[literal.field], unread[literal.field]
+        match literal:
+            case AtLeast():
+                return AtLeast(field, literal.threshold >> dropped)
+            case HasBit():
+                return HasBit(field, literal.place - dropped)
+            case OneOf():
+                return OneOf(field, literal.codes)
 
     return replace(
         forest,
-        encoder=replace(forest.encoder, fields=tuple(fields)),
+        encoder=replace(forest.encoder, fields=narrow_fields),
         literals=tuple(map(narrowed, literals)),
         gates=tuple(
             Gate(table, tuple(signals[source] for source in inputs))
