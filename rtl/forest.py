@@ -10,7 +10,7 @@ from myhdl import block
 from gatewood.models.errors import InputError
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf
-from gatewood.rtl.arithmetic import (
+from gatewood.models.logic.arithmetic import (
     Number,
     argmax,
     at_least,
@@ -19,11 +19,11 @@ from gatewood.rtl.arithmetic import (
     one_of,
     weighted_sum,
 )
+from gatewood.models.logic.netlist import Bit, Netlist
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.lib.pipeline import streamed
 from gatewood.rtl.lib.schedule import Pipeline, schedule, stage_period
 from gatewood.rtl.lib.stream import Logic, Stream, Wire
-from gatewood.rtl.netlist import Bit, Netlist
 
 Terms = list[tuple[Bit, int]]
 

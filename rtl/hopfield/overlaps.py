@@ -3,12 +3,12 @@
 from myhdl import ConcatSignal, always, always_comb, block, modbv
 
 from gatewood.models.hopfield.golden import Hopfield
-from gatewood.rtl.arithmetic import offset_sum
+from gatewood.models.logic.arithmetic import offset_sum
+from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.lib.pipeline import pipelined
 from gatewood.rtl.lib.schedule import Pipeline, schedule
 from gatewood.rtl.lib.signals import wrapping
 from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
-from gatewood.rtl.netlist import Netlist
 
 
 def overlap_bits(units: int) -> int:

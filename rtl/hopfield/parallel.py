@@ -8,7 +8,8 @@ from typing import Any
 from myhdl import ConcatSignal, Signal, always, always_comb, block, enum, modbv
 
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
-from gatewood.rtl.arithmetic import offset_sum
+from gatewood.models.logic.arithmetic import offset_sum
+from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.core import Port
 from gatewood.rtl.hopfield.search import Search, beyond, next_unit, plan_search
 from gatewood.rtl.hopfield.shared import (
@@ -21,7 +22,6 @@ from gatewood.rtl.hopfield.shared import (
 from gatewood.rtl.lib.pipeline import pipelined
 from gatewood.rtl.lib.schedule import Pipeline, schedule
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
-from gatewood.rtl.netlist import Netlist
 
 Phase = enum("IDLE", "RAISE", "FILL", "RECALL", "ANSWER")
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from myhdl import ConcatSignal, Constant, always_comb, block, concat, intbv, modbv
 
-from gatewood.rtl.arithmetic import select
+from gatewood.models.logic.arithmetic import either
+from gatewood.models.logic.netlist import ONE, Bit, Netlist
 from gatewood.rtl.hopfield.shared import Verdict
 from gatewood.rtl.lib.pipeline import pipelined
 from gatewood.rtl.lib.schedule import Pipeline, schedule
 from gatewood.rtl.lib.signals import index_bits
 from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
-from gatewood.rtl.netlist import ONE, Bit, Netlist
 
 GATES_AFTER_THE_REGISTER = 4
 """Few, since in that same clock the unit's number has to cross the chip to every block RAM."""
@@ -42,9 +42,8 @@ class _Pick(NamedTuple):
     code: Sequence[Bit]
 
 
-def _either(netlist: Netlist, first: _Pick, second: _Pick) -> _Pick:
-    pairs = zip(second.code, first.code, strict=True)
-    code = [select(netlist, first.found, *pair) for pair in pairs]
+def _prefer(netlist: Netlist, first: _Pick, second: _Pick) -> _Pick:
+    code = either(netlist, first.found, second.code, first.code)
     return _Pick(netlist.gate(max, first.found, second.found), code)
 
 
@@ -52,7 +51,7 @@ def _first(netlist: Netlist, picks: Sequence[_Pick]) -> _Pick:
     if len(picks) == 1:
         return picks[0]
     half = 1 << index_bits(len(picks)) - 1
-    return _either(netlist, _first(netlist, picks[:half]), _first(netlist, picks[half:]))
+    return _prefer(netlist, _first(netlist, picks[:half]), _first(netlist, picks[half:]))
 
 
 def plan_search(units: int, synchronous: bool) -> Pipeline:
@@ -73,7 +72,7 @@ def plan_search(units: int, synchronous: bool) -> Pipeline:
         triples = zip(pending, unstable, ahead, strict=True)
         due = [netlist.gate(lambda pend, move, ahead: pend or move & ahead, *t) for t in triples]
     later, anywhere = first_of(due), first_of(unstable)
-    was_high, *unit = _either(netlist, later, anywhere).code
+    was_high, *unit = _prefer(netlist, later, anywhere).code
     # A pending unit has its new value already. Any other is about to flip.
     is_pending = netlist.gate(
         lambda found, begun: found and (synchronous or not begun), later.found, begun

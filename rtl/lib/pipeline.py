@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from myhdl import ConcatSignal, Constant, always, always_comb, block, intbv
 
+from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Adder, Bit, Gate
 from gatewood.rtl.lib.schedule import Pipeline
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
-from gatewood.rtl.netlist import GATE_INPUTS, ONE, ZERO, Adder, Bit, Gate
 
 CHAIN_BITS = 12
 """Adders share a carry chain up to this length. Yosys gives no chain to a sum under five bits."""

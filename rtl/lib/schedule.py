@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from math import inf
 
 from gatewood.models.errors import InputError
+from gatewood.models.logic.netlist import ONE, Adder, Bit, Gate, Netlist
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.netlist import ONE, Adder, Bit, Gate, Netlist
 
 ADDER_DELAY = 2
 """In gate delays, the unit of time here."""

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatewood.models.counters.circuit import Circuit, nearest_level
+from gatewood.models.counters.circuit import majority, nearest_level
 from gatewood.models.counters.coder import Coder, level_code, quantised
 from gatewood.models.counters.pruning import prunings
 from gatewood.models.counters.tree import AdaptiveTree
@@ -14,6 +14,7 @@ from gatewood.models.counters.walks import random_walk
 from gatewood.models.encoding.fields import NumericField
 from gatewood.models.errors import InputError
 from gatewood.models.forest.trees import firing
+from gatewood.models.logic.netlist import Netlist
 
 SEEDS = st.integers(0, 2**32)
 GATES = {AND: np.minimum, OR: np.maximum, LEFT: lambda a, b: a, RIGHT: lambda a, b: b}
@@ -160,11 +161,11 @@ def test_the_coder_gives_near_numbers_near_words():
     assert max(map(len, coder.bits)) > 1
 
 
-def run(circuit, inputs):
-    values = list(inputs)
-    for table, sources in circuit.gates:
-        row = sum(values[source] << i for i, source in enumerate(sources))
-        values.append(np.broadcast_to(table >> row & 1, inputs[0].shape))
+def run(netlist, inputs):
+    values = [0 * inputs[0], 0 * inputs[0] + 1, *inputs]
+    for gate in netlist.gates.values():
+        row = sum(values[source] << i for i, source in enumerate(gate.inputs))
+        values.append(gate.table >> row & 1)
     return values
 
 
@@ -174,9 +175,9 @@ def test_the_decoder_finds_the_first_nearest_word(seed, levels, crowded):
     code = random_walk(levels, 12, 1, rng) if crowded else level_code(levels, rng)
     words = code[rng.integers(0, levels, 600)]
     words ^= rng.random(words.shape) < np.linspace(0, 1, 600)[:, None]
-    circuit = Circuit(code.shape[1])
-    level = nearest_level(circuit, code, range(code.shape[1]))
-    values = run(circuit, words.T.astype(int))
+    netlist = Netlist(code.shape[1])
+    level = nearest_level(netlist, code, netlist.inputs)
+    values = run(netlist, words.T.astype(int))
     found = sum(values[bit] << place for place, bit in enumerate(level))
     assert len(level) == (levels - 1).bit_length()
     assert (found == (words[:, None] != code).sum(axis=2).argmin(axis=1)).all()
@@ -184,9 +185,9 @@ def test_the_decoder_finds_the_first_nearest_word(seed, levels, crowded):
 
 @pytest.mark.parametrize("voters", [1, 3, 5, 7, 9, 11])
 def test_the_majority_gate_on_every_vote(voters):
-    circuit = Circuit(11)
-    majority = circuit.majority(range(voters))
-    answers = run(circuit, TABLE.T.astype(int))[majority]
+    netlist = Netlist(11)
+    bit = majority(netlist, netlist.inputs[:voters])
+    answers = run(netlist, TABLE.T.astype(int))[bit]
     assert (answers == (2 * TABLE[:, :voters].sum(axis=1) > voters)).all()
 
 

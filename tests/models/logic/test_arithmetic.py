@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatewood.rtl import arithmetic
+from gatewood.models.logic import arithmetic
+from gatewood.models.logic.netlist import ONE, ZERO, Gate, Netlist
 from gatewood.rtl.lib.schedule import schedule
-from gatewood.rtl.netlist import ONE, ZERO, Gate, Netlist
 
 
 def run(netlist, outputs, word):
@@ -77,12 +77,12 @@ def test_set_membership(codes):
 
 
 @pytest.mark.parametrize("widths", [[2], [2, 3], [2, 0, 2], [2, 2, 1, 2, 2]])
-@pytest.mark.parametrize("heat_size", [2, 4])
-def test_argmax_of_every_input_with_ties_to_the_lowest_index(widths, heat_size):
+@pytest.mark.parametrize("radix", [2, 4])
+def test_argmax_of_every_input_with_ties_to_the_lowest_index(widths, radix):
     netlist = Netlist(sum(widths))
     bits = iter(netlist.inputs)
     scores = [[next(bits) for _ in range(width)] for width in widths]
-    winner = arithmetic.argmax(netlist, scores, heat_size)
+    winner = arithmetic.argmax(netlist, scores, radix)
     for word in range(2 ** sum(widths)):
         values = [run(netlist, score, word) for score in scores]
         assert run(netlist, winner, word) == values.index(max(values))

@@ -1,7 +1,7 @@
 """The wiring plan of a feed-forward circuit, in the two things that an FPGA does cheaply.
 
 A gate is any function of four bits and takes one LUT4. An adder takes one LUT4 for each bit that
-it gives, on a carry chain. `pipeline` places the registers and builds the plan in MyHDL.
+it gives, on a carry chain. `rtl.lib` places the registers and builds the plan in MyHDL.
 """
 
 from collections.abc import Callable, Sequence
@@ -61,7 +61,8 @@ class Netlist:
         self.cells: list[tuple[Cell, range]] = []
         """Each cell with the wires that it drives, in an order of evaluation."""
         self.next_wire = ONE + 1 + input_bits
-        self._gate_behind: dict[Bit, Gate] = {}
+        self.gates: dict[Bit, Gate] = {}
+        """The gate behind each wire that has one."""
         self._output_of: dict[Gate, Bit] = {}
 
     def gate(self, function: Callable[..., int], *bits: Bit) -> Bit:
@@ -78,7 +79,7 @@ class Netlist:
             return gate.inputs[0]
         if gate not in self._output_of:
             (output,) = self._place(gate, 1)
-            self._output_of[gate], self._gate_behind[output] = output, gate
+            self._output_of[gate], self.gates[output] = output, gate
         return self._output_of[gate]
 
     def invert(self, bit: Bit) -> Bit:
@@ -104,7 +105,7 @@ class Netlist:
         """
         read = set(bits) - {ZERO, ONE}
         for bit in sorted(read):
-            if before := self._gate_behind.get(bit):
+            if before := self.gates.get(bit):
                 merged = read - {bit} | set(before.inputs)
                 read = merged if len(merged) <= GATE_INPUTS else read
 
@@ -115,7 +116,7 @@ class Netlist:
             def table_of(bit: Bit) -> int:
                 if bit in known:
                     return known[bit]
-                gate = self._gate_behind[bit]
+                gate = self.gates[bit]
                 return _compose(gate.table, tuple(map(table_of, gate.inputs)))
 
             return _compose(table, tuple(map(table_of, bits)))

@@ -1,10 +1,10 @@
 """Comparisons, weighted sums and argmax on a netlist. Numbers are unsigned, lowest bit first."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from gatewood.rtl.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
+from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
 
 Number = Sequence[Bit]
 
@@ -15,6 +15,37 @@ def constant_bits(value: int) -> list[Bit]:
 
 def select(netlist: Netlist, choice: Bit, if_zero: Bit, if_one: Bit) -> Bit:
     return netlist.lookup(0b11001010, [if_zero, if_one, choice])
+
+
+def either(netlist: Netlist, choice: Bit, if_zero: Number, if_one: Number) -> list[Bit]:
+    return [select(netlist, choice, *pair) for pair in zip_longest(if_zero, if_one, fillvalue=ZERO)]
+
+
+def tabulate(netlist: Netlist, function: Callable[..., int], bits: Sequence[Bit]) -> list[Bit]:
+    """The number that a function gives for up to four bits."""
+    values = [function(*(row >> i & 1 for i in range(len(bits)))) for row in range(1 << len(bits))]
+    return [
+        netlist.lookup(sum((value >> place & 1) << row for row, value in enumerate(values)), bits)
+        for place in range(max(1, max(values).bit_length()))
+    ]
+
+
+def ripple_add(netlist: Netlist, first: Number, second: Number, carry: Bit = ZERO) -> list[Bit]:
+    """first + second + carry, in gates alone."""
+    total = []
+    for a, b in zip_longest(first, second, fillvalue=ZERO):
+        bit, carry = netlist.add([a], [b], carry)
+        total.append(bit)
+    return [*total, carry]
+
+
+def count_ones(netlist: Netlist, bits: Sequence[Bit]) -> list[Bit]:
+    """In gates alone."""
+    if len(bits) <= GATE_INPUTS:
+        return tabulate(netlist, lambda *bits: sum(bits), bits)
+    half = len(bits) // 2
+    counts = count_ones(netlist, bits[:half]), count_ones(netlist, bits[half:-1])
+    return ripple_add(netlist, *counts, bits[-1])[: len(bits).bit_length()]
 
 
 def at_least(netlist: Netlist, number: Number, threshold: int) -> Bit:
@@ -124,35 +155,30 @@ def _last_addition(netlist: Netlist, columns: list[list[Bit]]) -> list[Bit]:
     return (total + first[end + 1 :])[: len(columns)]
 
 
-class _Leader(NamedTuple):
+class _Candidate(NamedTuple):
     score: Number
-    place: Number
+    number: Number
 
 
-def argmax(netlist: Netlist, scores: Sequence[Number], heat_size: int = 2) -> Number:
-    """The index of the highest score, and the lowest such index on a tie: a knock-out.
+def argmax(netlist: Netlist, scores: Sequence[Number], radix: int = 2) -> Number:
+    """The index of the highest score, and the lowest such index on a tie: a comparator tree.
 
-    Larger heats, of up to five, take fewer rounds and more comparisons.
+    A higher radix, of up to five, takes fewer levels and more comparisons.
     """
-    leaders = [_Leader(score, constant_bits(index)) for index, score in enumerate(scores)]
-    while len(leaders) > 1:
-        starts = range(0, len(leaders), heat_size)
-        leaders = [_heat(netlist, leaders[start : start + heat_size]) for start in starts]
-    return leaders[0].place
+    level = [_Candidate(score, constant_bits(index)) for index, score in enumerate(scores)]
+    while len(level) > 1:
+        level = [_highest(netlist, level[i : i + radix]) for i in range(0, len(level), radix)]
+    return level[0].number
 
 
-def _heat(netlist: Netlist, entrants: Sequence[_Leader]) -> _Leader:
-    """The last entrant to beat all those before it."""
-    leader = entrants[0]
-    for index, entrant in enumerate(entrants[1:], 1):
-        wins = [greater(netlist, entrant.score, other.score) for other in entrants[:index]]
-        upset = netlist.gate(lambda *bits: all(bits), *wins)
-        leader = _Leader(
-            _either(netlist, upset, leader.score, entrant.score),
-            _either(netlist, upset, leader.place, entrant.place),
+def _highest(netlist: Netlist, candidates: Sequence[_Candidate]) -> _Candidate:
+    """The last candidate to beat all those before it."""
+    best = candidates[0]
+    for index, candidate in enumerate(candidates[1:], 1):
+        wins = [greater(netlist, candidate.score, other.score) for other in candidates[:index]]
+        is_higher = netlist.gate(lambda *bits: all(bits), *wins)
+        best = _Candidate(
+            either(netlist, is_higher, best.score, candidate.score),
+            either(netlist, is_higher, best.number, candidate.number),
         )
-    return leader
-
-
-def _either(netlist: Netlist, choice: Bit, if_zero: Number, if_one: Number) -> Number:
-    return [select(netlist, choice, *pair) for pair in zip_longest(if_zero, if_one, fillvalue=ZERO)]
+    return best
