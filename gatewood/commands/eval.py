@@ -17,6 +17,7 @@ def describe(score: dict[str, Any]) -> str:
     return ", ".join(
         f"{name} {value:.4f}" if isinstance(value, float) else f"{name} {value:,}"
         for name, value in score.items()
+        if name != "recall"
     )
 
 

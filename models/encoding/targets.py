@@ -29,8 +29,18 @@ class Classes:
         return encoder.truth(table, self.names)
 
     def score(self, codes: NDArray, truth: NDArray) -> dict[str, Any]:
-        right = (codes == truth)[truth >= 0]
-        return {"accuracy": float(right.mean()), "rows": len(right)}
+        """`recall` has the classes of these rows. The constant answer is their commonest."""
+        right, truth = (codes == truth)[truth >= 0], truth[truth >= 0]
+        counts, found = np.bincount(truth), np.bincount(truth, right)
+        present = np.flatnonzero(counts)
+        recalls = found[present] / counts[present]
+        return {
+            "accuracy": float(right.mean()),
+            "rows": len(right),
+            "balanced_accuracy": float(recalls.mean()),
+            "constant_accuracy": float(counts.max() / len(right)),
+            "recall": {str(self.names[c]): float(r) for c, r in zip(present, recalls, strict=True)},
+        }
 
     def to_json(self) -> dict[str, Any]:
         return {"classes": list(self.names)}
