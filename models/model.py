@@ -11,6 +11,7 @@ from gatewood.models.errors import InputError
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
+    from gatewood.models.faults.search import Faults
 
 
 class Model(ABC):
@@ -47,6 +48,10 @@ class Model(ABC):
     @abstractmethod
     def corner_cases(self, rng: np.random.Generator) -> dict[str, Words]:
         """Named groups of the input words on which a circuit is most likely to be wrong."""
+
+    @abstractmethod
+    def faults(self, rng: np.random.Generator) -> "Faults":
+        """The single faults at which directed words are aimed."""
 
     @abstractmethod
     def word_layout(self) -> dict[str, Any]:

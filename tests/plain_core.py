@@ -10,10 +10,21 @@ import numpy as np
 from myhdl import always, always_comb, block, concat, instances
 
 from gatewood.models.encoding import words
+from gatewood.models.faults.search import Faults
 from gatewood.models.model import Model
 from gatewood.rtl import core as cores
 from gatewood.rtl.core import Core, Port
 from gatewood.rtl.lib.stream import flag, unsigned
+
+
+class NoFaults(Faults):
+    total, count, batch = 0, 0, 16
+
+    def __init__(self, bits):
+        self.widths = [1] * bits
+
+    def simulate(self, codes, faults, shown):
+        return faults, faults
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,9 @@ class Plain(Model):
 
     def corner_cases(self, rng):
         return {"extremes": words.from_ints([0, 2**self.bits_in - 1], self.bits_in)}
+
+    def faults(self, rng):
+        return NoFaults(self.bits_in)
 
     def to_json(self):
         return asdict(self)

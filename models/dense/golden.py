@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.encoding.targets import Quantity
+from gatewood.models.faults.search import Faults
 from gatewood.models.predictor import Predictor
 
 TOP = 255
@@ -156,6 +157,11 @@ class Dense(Predictor):
             "edges of features": drawn.clip(0, top),
             "largest and least sums": np.hstack([rising, top - rising]),
         }
+
+    def faults(self, rng: np.random.Generator) -> Faults:
+        from gatewood.models.faults.dense import DenseFaults
+
+        return DenseFaults(self, rng)
 
     def _inputs_json(self) -> dict[str, Any]:
         return {"encoder": self.encoder.to_json(), "ramps": [list(ramp) for ramp in self.ramps]}

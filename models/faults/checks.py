@@ -1,19 +1,75 @@
 """Directed words: a few input words that show a model's single faults at its output."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from gatewood.models.encoding.words import Words
+from gatewood.models.encoding.words import Words, from_fields, to_fields
+from gatewood.models.faults.search import Faults, cover, random_codes, search
 from gatewood.models.model import Model
+
+
+class Coverage(NamedTuple):
+    """How many of a model's single faults some words would show."""
+
+    faults: int
+    simulated: int
+    """All of them, or in a large model a random sample at which no word was aimed."""
+    visible: int | None
+    """Those that any known word shows. Many cannot change an answer. None for a sample."""
+    caught: int
+
+    def __str__(self) -> str:
+        start = f"The words that were sent catch {self.caught:,} of"
+        if self.visible is None:
+            return (
+                f"{start} a random {self.simulated:,} of the model's {self.faults:,} single faults "
+                f"({_percent(self.caught, self.simulated)}). Some faults cannot change an answer."
+            )
+        return (
+            f"{start} the {self.visible:,} single faults that are known to change an answer "
+            f"({_percent(self.caught, self.visible)}). "
+            f"No word was found for the model's other {self.faults - self.visible:,}."
+        )
+
+
+def _percent(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{1000 * part // max(1, whole) / 10:g}%"
 
 
 @dataclass(frozen=True)
 class Checks:
-    words: Words
-    """The best first, so any number of them may be taken from the start."""
+    directed: Words
+    """The best first."""
+    corners: Words
+    """Extremes and the like, for what single faults do not model, such as an overflow."""
+    faults: Faults
+    """Those by which coverage is judged."""
+
+    @property
+    def words(self) -> Words:
+        """The best first, so any number of them may be taken from the start."""
+        return np.concatenate([self.directed, self.corners])
+
+    def coverage(self, sent: Words) -> Coverage:
+        faults, visible = self.faults, None
+        caught = faults.caught(to_fields(sent, faults.widths))
+        if faults.count == faults.total:
+            visible = int(faults.caught(to_fields(self.words, faults.widths), caught).sum())
+        return Coverage(faults.total, faults.count, visible, int(caught.sum()))
 
 
 def directed_checks(model: Model, rows: Words | None = None, seed: int = 0) -> Checks:
     """Search for the words. The user's `rows`, as input words, are good places to start from."""
-    return Checks(np.concatenate([*model.corner_cases(np.random.default_rng(seed)).values()]))
+    rng = np.random.default_rng(seed)
+    faults = model.faults(rng)
+    corners = np.concatenate([*model.corner_cases(rng).values()])
+    starts = [corners, from_fields(random_codes(faults.batch, faults.widths, rng), faults.widths)]
+    if rows is not None:
+        starts.append(rows[rng.permutation(len(rows))[: 2 * faults.batch]])
+    codes = np.ascontiguousarray(to_fields(np.concatenate(starts), faults.widths))
+    directed = from_fields(cover(faults, search(faults, codes, rng)), faults.widths)
+    # Words do better on the sample at which they were aimed than on the rest, so draw another.
+    return Checks(directed, corners, faults if faults.count == faults.total else model.faults(rng))

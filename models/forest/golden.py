@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.targets import target_from_json
+from gatewood.models.faults.search import Faults
 from gatewood.models.forest.literals import Literal, literal_from_json, literal_to_json
 from gatewood.models.predictor import Predictor
 
@@ -22,6 +23,12 @@ class Gate(NamedTuple):
 
     table: int
     inputs: tuple[int, ...]
+
+    @property
+    def row(self) -> tuple[int, ...]:
+        """Four inputs and a table. A missing input reads signal 0, which the table ignores."""
+        repeats = 0xFFFF // (2 ** (2 ** len(self.inputs)) - 1)
+        return (*(*self.inputs, 0, 0, 0, 0)[:4], self.table * repeats)
 
 
 class Vote(NamedTuple):
@@ -68,18 +75,14 @@ class Forest(Predictor):
         # Generators load models but evaluate none, and numba is slow to import.
         from gatewood.models.forest.bitslice import plane_maker, tally
 
-        planes, arrays = plane_maker(self.literals), self._arrays
+        planes, arrays = plane_maker(self.literals), self.arrays
         return lambda codes: tally(planes(codes), *arrays)
 
     @cached_property
-    def _arrays(self) -> tuple[NDArray[np.int32], ...]:
-        # A missing input reads signal 0, and the repeated table ignores it.
-        gates = [
-            (*(*inputs, 0, 0, 0, 0)[:4], table * (0xFFFF // (2 ** (2 ** len(inputs)) - 1)))
-            for table, inputs in self.gates
-        ]
+    def arrays(self) -> tuple[NDArray[np.int32], ...]:
+        """The gates, votes and biases, as kernels take them."""
         return (
-            np.array(gates, np.int32).reshape(-1, 5),
+            np.array([gate.row for gate in self.gates], np.int32).reshape(-1, 5),
             np.array(self.votes, np.int32).reshape(-1, 3),
             np.array(self.biases, np.int32),
         )
@@ -88,6 +91,11 @@ class Forest(Predictor):
         from gatewood.models.forest.corners import corner_codes
 
         return corner_codes(self, rng)
+
+    def faults(self, rng: np.random.Generator) -> Faults:
+        from gatewood.models.faults.forest import ForestFaults
+
+        return ForestFaults(self, rng)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.encoding.words import Words, byte_count, from_bits, to_bits
 from gatewood.models.errors import InputError
+from gatewood.models.faults.search import Faults
 from gatewood.models.hopfield.answers import FORMS, Form, Recall, Status, Trace, Units
 from gatewood.models.hopfield.energy import energies_along
 from gatewood.models.hopfield.patterns import hebb, with_noise
@@ -195,6 +196,11 @@ class Hopfield(Model):
             strongest = self.weights[np.abs(self.weights).sum(axis=1).argmax()]
             groups["largest fields"] = np.outer([1, -1], np.where(strongest < 0, -1, 1))
         return {name: self.cue_words(cues) for name, cues in groups.items()}
+
+    def faults(self, rng: np.random.Generator) -> Faults:
+        from gatewood.models.faults.hopfield import HopfieldFaults
+
+        return HopfieldFaults(self, rng)
 
     def word_layout(self) -> dict[str, Any]:
         return {
