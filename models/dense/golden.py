@@ -114,6 +114,8 @@ class Dense(Predictor):
 
     ramps: tuple[Ramp, ...]
     layers: tuple[Layer, ...]
+    lut_budget: int | None = None
+    """The LUT4s to which its core is held, if it was trained for a budget."""
 
     @property
     def shape(self) -> Shape:
@@ -164,4 +166,5 @@ class Dense(Predictor):
         return DenseFaults(self, rng)
 
     def _inputs_json(self) -> dict[str, Any]:
-        return {"encoder": self.encoder.to_json(), "ramps": [list(ramp) for ramp in self.ramps]}
+        content = {"encoder": self.encoder.to_json(), "ramps": [list(ramp) for ramp in self.ramps]}
+        return content | ({"lut_budget": self.lut_budget} if self.lut_budget else {})

@@ -161,6 +161,7 @@ class Kohonen(Dense):
             content["weights"],
             encoder=Encoder.from_json(content["encoder"]),
             ramps=tuple(Ramp(*ramp) for ramp in content["ramps"]),
+            lut_budget=content.get("lut_budget"),
             step=content["step"],
             labels=content["labels"] and target_from_json(content["labels"]),
             **{key: tuple(content[key]) for key in ("grid", "hit_counts", "label_codes")},

@@ -40,6 +40,7 @@ class Perceptron(Dense):
             encoder=Encoder.from_json(content["encoder"]),
             target=target_from_json(content),
             ramps=tuple(Ramp(*ramp) for ramp in content["ramps"]),
+            lut_budget=content.get("lut_budget"),
             layers=tuple(Layer.of(**layer) for layer in content["layers"]),
             activations=tuple(content["activations"]),
             score_step=content["score_step"],
