@@ -24,7 +24,7 @@ from gatewood.cocotb_tests.job import JOB_FILE, PROGRESS_FILE, VERDICT_FILE
 from gatewood.flows.errors import ToolError
 from gatewood.flows.sim.simulators import Simulator
 from gatewood.flows.tools import run_program
-from gatewood.models.files import staged_folder
+from gatewood.models.files import replacing_files, staged_file
 
 WAVE_FILE = "dump.vcd"
 TIMESCALE = "1ns/1ps"
@@ -71,8 +71,8 @@ class Bench:
         return pickle.loads(verdict.read_bytes())
 
     def save_waves(self, path: Path) -> None:
-        with staged_folder(path.parent) as stage:
-            shutil.move(self.folder / WAVE_FILE, stage / path.name)
+        with staged_file(path) as file:
+            shutil.move(self.folder / WAVE_FILE, file)
 
     def _cocotb_variables(self, module: str) -> dict[str, str]:
         libpython = find_libpython()
@@ -140,7 +140,7 @@ class Bench:
         # Each further C++ file would cost a second for its headers alone.
         make += ["VM_PARALLEL_BUILDS=0"]
         self.simulator.run([*make, *(f"--old-file={name}" for name in reused)], folder)
-        with staged_folder(kept) as stage:
+        with replacing_files(kept) as stage:
             for file in folder.glob("verilated*.o"):
                 if file.name not in reused:
                     shutil.copy(file, stage)

@@ -10,26 +10,24 @@ from gatewood.models.faults.search import SEARCH_WORK, Codes, Faults, sample
 
 WEIGHT_BITS = 8
 MOST_FAULTS = 2**16
-LEAST_ROUNDS = 4
-"""A model gets no more faults than the search could try in so many batches."""
+EXPECTED_WORDS = 2048
+"""A model gets no more faults than could each be tried on so many words."""
 
 
 class DenseFaults(Faults):
-    batch = 256
-
     def __init__(self, model: Dense, rng: np.random.Generator) -> None:
         self.model, self.widths, layers = model, model.encoder.widths, model.layers
         units = np.array(model.shape.units)
-        self.word_work = 50 * len(self.widths) + model.shape.weights / 10
-        # A fault in the first layer reaches one unit's readers, and then every later weight.
-        self.fault_work = 15 + units[1:2].sum() * 2 + sum(item.weights.size for item in layers[2:])
-        affordable = int(SEARCH_WORK / (LEAST_ROUNDS * self.batch * self.fault_work))
+        # A fault in the first layer reaches one unit's readers, and then few of the later weights.
+        fault_work = 15 + units[1:2].sum() + sum(layer.weights.size for layer in layers[2:]) / 8
+        affordable = SEARCH_WORK / (EXPECTED_WORDS * fault_work)
+        self.batch = int(np.clip(affordable, 8, 256))
 
         bias_bits = [int(np.abs(layer.biases).max()).bit_length() for layer in layers]
         unit_bits = [WEIGHT_BITS * layer.weights.shape[1] for layer in layers] + np.array(bias_bits)
         firsts = np.cumsum([0, *(units * unit_bits)])
         self.total = int(firsts[-1])
-        chosen = sample(self.total, min(MOST_FAULTS, max(64, affordable)), rng)
+        chosen = sample(self.total, int(min(MOST_FAULTS, max(16, affordable))), rng)
         self.count, self.listed = len(chosen), np.empty((len(chosen), 4), np.int64)
         """Each fault's layer, unit and input, which is -1 for the bias, and its factor."""
         for row, fault in zip(self.listed, chosen.tolist(), strict=True):
@@ -43,7 +41,9 @@ class DenseFaults(Faults):
 
         # All layers are padded to one size.
         size, depth = units.max(), len(layers)
-        weights = np.zeros((depth - 1, units[:-1].max(initial=0), units[1:].max(initial=0)), int)
+        weights = np.zeros(
+            (depth - 1, units[:-1].max(initial=0), units[1:].max(initial=0)), np.int8
+        )
         shifts, tables = np.zeros((depth, size), int), np.zeros((depth, 256), int)
         for index, layer in enumerate(layers):
             shifts[index, : units[index]] = layer.shifts
@@ -64,7 +64,9 @@ class DenseFaults(Faults):
             if layer is not model.layers[-1]:
                 values = layer.outputs(values)
         good = inputs, sums, scores, scores.argmax(axis=1)
-        return simulate_dense(*good, *self._network, self.listed[faults], shown)
+        distances, nearest, work = simulate_dense(*good, *self._network, self.listed[faults], shown)
+        self.work += work + len(codes) * (50 * len(self.widths) + model.shape.weights / 10)
+        return distances, nearest
 
 
 def _flip(weights: NDArray, bias: int, place: int) -> tuple[int, int]:

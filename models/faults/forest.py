@@ -62,13 +62,12 @@ def list_faults(forest: Forest) -> Iterator[Fault]:
 
 class ForestFaults(Faults):
     batch = 4096
-    fault_work = 0.05
 
     def __init__(self, forest: Forest, rng: np.random.Generator) -> None:
         faults = sorted(list_faults(forest), key=lambda fault: fault.site)
         self.listed = [faults[index] for index in sample(len(faults), MOST_FAULTS, rng)]
         self.total, self.count, self.widths = len(faults), len(self.listed), forest.encoder.widths
-        self.word_work = 200 + 0.5 * len(forest.gates) + 3 * len(self.widths)
+        self._word_work = 200 + 0.5 * len(forest.gates) + 3 * len(self.widths)
         self._rows = np.array(
             [(*fault.when.row, fault.field, fault.code, fault.site) for fault in self.listed],
             np.int32,
@@ -85,6 +84,7 @@ class ForestFaults(Faults):
         scores = tally(literals, gates, votes, biases)
         good = literals, run_gates(gates, literals), scores.T.copy(), leaders(scores)
         codes = np.ascontiguousarray(codes)
+        self.work += len(codes) * (self._word_work + len(faults) / 20)
         return simulate_forest(codes, *good, gates, votes, *self._behind, self._rows[faults], shown)
 
     def excite(self, codes: Codes, faults: NDArray, distances: NDArray, seed: int) -> None:

@@ -21,13 +21,12 @@ class HopfieldFaults(Faults):
     def __init__(self, memory: Hopfield, rng: np.random.Generator) -> None:
         self.memory, self.widths, units = memory, [2] * memory.units, memory.units
         if memory.weights is None:
-            self.total, self.fault_work = memory.patterns.size, 5000 + 20 * memory.patterns.size
+            self.total, self._recall_work = memory.patterns.size, 5000 + 20 * memory.patterns.size
         else:
             self._pairs = np.column_stack(np.tril_indices(units, -1))
             self._bits = int(max(memory.weights.max(), ~memory.weights.min())).bit_length() + 1
-            self.total, self.fault_work = len(self._pairs) * self._bits, 5000 + units**2
-        self.word_work = self.fault_work
-        affordable = int(SEARCH_WORK / (LEAST_ROUNDS * self.batch * self.fault_work))
+            self.total, self._recall_work = len(self._pairs) * self._bits, 5000 + units**2
+        affordable = int(SEARCH_WORK / (LEAST_ROUNDS * self.batch * self._recall_work))
         self._chosen = sample(self.total, max(16, affordable), rng)
         self.count = len(self._chosen)
 
@@ -48,6 +47,7 @@ class HopfieldFaults(Faults):
         good, wrong = self.memory.evaluate(words), np.empty((len(words), len(faults)), bool)
         for column, fault in zip(wrong.T, faults, strict=True):
             column[:] = (self.faulty(fault).evaluate(words) != good).any(axis=1)
+        self.work += wrong.size * self._recall_work
         if len(shown):
             shown[:, : -(-len(faults) // 8)] = np.packbits(wrong, axis=1, bitorder="little")
         # A word that shows other faults is a better start than one that shows none.

@@ -180,14 +180,15 @@ def simulate_dense(
     top: int,
     faults: NDArray,
     shown: NDArray,
-) -> tuple[NDArray, NDArray]:
+) -> tuple[NDArray, NDArray, int]:
     """A fault adds to one unit's sum a multiple of one input, and only the change is passed on.
 
     `inputs` and `sums` go by layer, unit and word, and each layer's last input is 1, for biases.
     `weights` are those that read each hidden layer. `top` is a quantity's largest code, or 0.
+    The work that was done is returned too.
     """
     distances, nearest = np.full(len(faults), FAR), np.zeros(len(faults), np.int64)
-    last = len(units) - 1
+    last, work = len(units) - 1, 0
     changes = np.zeros((len(units), units.max()), np.int64)
     final = changes[last, : units[last]]
     for fault in range(len(faults)):
@@ -207,9 +208,12 @@ def simulate_dense(
                     rise = 2 * (output - inputs[layer + 1, hidden, word])
                     if rise:
                         width = units[layer + 1]
+                        work += width
                         for reader in range(width):
                             changes[layer + 1, reader] += rise * weights[layer, hidden, reader]
+                work += 2 * (end - first)
                 first, end = 0, width
+            work += 15 + end - first
             if top:
                 before, after = scores[word, 0], scores[word, 0] + final[0]
                 before, after = before >> shifts[last, 0], after >> shifts[last, 0]
@@ -225,4 +229,4 @@ def simulate_dense(
             if distance == 0:
                 shown[word, fault >> 3] |= 1 << (fault & 7)
         distances[fault] = least
-    return distances, nearest
+    return distances, nearest, work

@@ -37,9 +37,8 @@ class Faults(ABC):
     """How many of them are here."""
     batch: int
     """How many words are best simulated together."""
-    word_work: float
-    fault_work: float
-    """What a word costs to simulate, and what each fault adds to that."""
+    work = 0.0
+    """What all simulation so far has cost."""
 
     @abstractmethod
     def simulate(self, codes: Codes, faults: NDArray, shown: NDArray) -> tuple[NDArray, NDArray]:
@@ -71,8 +70,8 @@ def search(faults: Faults, starts: Codes, rng: np.random.Generator) -> Codes:
     nearest = starts[rng.integers(len(starts), size=faults.count)]
     distances, tries = np.full(faults.count, FAR), np.zeros(faults.count)
     left, waiting = np.arange(faults.count), list(faults.batches(starts))
-    found, shown_by_round, work = [starts[:0]], [0], 0.0
-    while len(left) and (waiting or (work < SEARCH_WORK and not _stale(shown_by_round))):
+    found, shown_by_round = [starts[:0]], [0]
+    while len(left) and faults.work < SEARCH_WORK and (waiting or not _stale(shown_by_round)):
         if waiting:
             codes = waiting.pop()
         else:
@@ -83,7 +82,6 @@ def search(faults: Faults, starts: Codes, rng: np.random.Generator) -> Codes:
             donors = starts if len(shown_by_round) % 2 else nearest
             codes = _mutated(nearest[targets], donors, faults.widths, rng)
             faults.excite(codes, targets, distances[targets], int(rng.integers(2**32)))
-        work += len(codes) * (faults.word_work + len(left) * faults.fault_work)
         least, indices = faults.nearest(codes, left)
         tries[left[least < distances[left]]] = 0
         # A word that is just as near takes over too, so that the search crosses plateaus.
