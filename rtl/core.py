@@ -82,7 +82,7 @@ class Core(ABC):
 
 @block
 def _core_module(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Core) -> Logic:
-    """Gives the ports of every kind of core the same names."""
+    """Takes words on s_axis, and gives their answers on m_axis."""
     return core.instantiate(clk, rst, s_axis, m_axis)
 
 

@@ -1,6 +1,5 @@
 """The core of an ALN forest: literals, trees, vote adders and argmax."""
 
-from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -23,47 +22,47 @@ from gatewood.models.logic.netlist import Bit, Netlist
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.lib.pipeline import streamed
 from gatewood.rtl.lib.schedule import Pipeline, schedule, stage_period
-from gatewood.rtl.lib.stream import Logic, Stream, Wire
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, named
 
 Terms = list[tuple[Bit, int]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ForestCore(Core):
+    model: Forest
     pipeline: Pipeline
-    parts: dict[str, Bit]
-    """The first wire of each part of the circuit, in order."""
 
     @block
     def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
-        return streamed(clk, rst, s_axis, m_axis, self.pipeline)
+        return named("forest", streamed(clk, rst, s_axis, m_axis, self.pipeline))
 
     def details(self) -> dict[str, Any]:
-        names, firsts = list(self.parts), list(self.parts.values())
-        luts = Counter(names[bisect(firsts, wire) - 1] for wire in self.pipeline.wires)
-        return {"planned_luts": {name: luts[name] for name in names}}
+        luts = Counter(map(self.pipeline.netlist.part_of, self.pipeline.wires))
+        parts = {"comparisons": "literal", "trees": "tree", "votes": "vote"}
+        if len(self.model.biases) > 2:
+            parts["argmax"] = "argmax"
+        return {"planned_luts": {key: luts[part] for key, part in parts.items()}}
 
 
 def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
     if options.engine:
         raise InputError("an ALN forest has one engine; leave out --engine")
-    netlist = Netlist(forest.input_bits)
-    parts = {"comparisons": netlist.next_wire}
+    netlist = Netlist(forest.input_bits, "literal")
     signals = _literals(netlist, forest)
-    parts["trees"] = netlist.next_wire
+    netlist.begin("tree")
     for gate in forest.gates:
         signals.append(netlist.lookup(gate.table, [signals[source] for source in gate.inputs]))
-    parts["votes"] = netlist.next_wire
+    netlist.begin("vote")
     terms: list[Terms] = [[] for _ in forest.biases]
     for vote in forest.votes:
         terms[vote.candidate].append((signals[vote.signal], vote.weight))
     if len(terms) == 1:
         answer: Number = weighted_sum(netlist, terms[0], forest.biases[0])
     elif len(terms) == 2:
-        answer = _duel(netlist, terms, forest.biases)
+        answer = _second_wins(netlist, terms, forest.biases)
     else:
         scores = _scores(netlist, terms, forest.biases)
-        parts["argmax"] = netlist.next_wire
+        netlist.begin("argmax")
         answer = argmax(netlist, scores, 4 if options.optimize == "latency" else 2)
     pipeline = schedule(netlist, answer, stage_period(options), spare_stages=True)
     return ForestCore(
@@ -73,7 +72,6 @@ def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
         latency=pipeline.latency,
         interval=1,
         pipeline=pipeline,
-        parts=parts,
     )
 
 
@@ -100,7 +98,7 @@ def _scores(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> li
     return [weighted_sum(netlist, votes, bias - lowest) for votes, bias in classes]
 
 
-def _duel(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
+def _second_wins(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
     """Whether class 1 beats class 0, from one sum."""
     votes = terms[1] + [(bit, -weight) for bit, weight in terms[0]]
     return offset_sum(netlist, votes, biases[1] - biases[0] - 1)[-1:]

@@ -4,9 +4,11 @@ A gate is any function of four bits and takes one LUT4. An adder takes one LUT4 
 it gives, on a carry chain. `rtl.lib` places the registers and builds the plan in MyHDL.
 """
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import itemgetter
 from typing import TypeAlias
 
 Bit: TypeAlias = int
@@ -56,7 +58,7 @@ def _compose(table: int, operands: tuple[int, ...]) -> int:
 class Netlist:
     """Builds cells, folding constants and never building the same gate twice."""
 
-    def __init__(self, input_bits: int) -> None:
+    def __init__(self, input_bits: int, part: str = "logic") -> None:
         self.inputs = list(range(ONE + 1, ONE + 1 + input_bits))
         self.cells: list[tuple[Cell, range]] = []
         """Each cell with the wires that it drives, in an order of evaluation."""
@@ -64,6 +66,14 @@ class Netlist:
         self.gates: dict[Bit, Gate] = {}
         """The gate behind each wire that has one."""
         self._output_of: dict[Gate, Bit] = {}
+        self._parts = [(ZERO, part)]
+
+    def begin(self, part: str) -> None:
+        """The cells built from now on belong to this part of the circuit, and bear its name."""
+        self._parts.append((self.next_wire, part))
+
+    def part_of(self, bit: Bit) -> str:
+        return self._parts[bisect(self._parts, bit, key=itemgetter(0)) - 1][1]
 
     def gate(self, function: Callable[..., int], *bits: Bit) -> Bit:
         """A function of up to four bits, given as a Python function of zeros and ones."""

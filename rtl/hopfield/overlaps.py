@@ -29,7 +29,7 @@ def plan_vote(memory: Hopfield, period: float) -> Pipeline:
     """Reads the value for a tie, the column, and each pattern's overlap or whether it leads."""
     count = len(memory.patterns)
     width = 1 if memory.form == "dense" else overlap_bits(memory.units)
-    netlist = Netlist(1 + count + count * width)
+    netlist = Netlist(1 + count + count * width, "vote")
     on_a_tie, *rest = netlist.inputs
     terms = [(on_a_tie, 1)]
     for pattern, high in enumerate(rest[:count]):

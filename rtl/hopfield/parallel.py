@@ -54,7 +54,7 @@ def _round_clocks(sums: Pipeline, memory: Hopfield) -> int:
 
 def plan_parallel(memory: Hopfield, period: float, most_stages: float = inf) -> ParallelCore:
     """Stages take `period` gate delays, or as many more as keeps them to `most_stages`."""
-    netlist = Netlist(memory.units)
+    netlist = Netlist(memory.units, "field")
     # With bits b in place of signs, the field 2 (row . b) - sum(row) is odd, and never zero.
     totals = [
         offset_sum(netlist, zip(netlist.inputs, row, strict=True), -(sum(row) + 1) // 2)
@@ -65,7 +65,7 @@ def plan_parallel(memory: Hopfield, period: float, most_stages: float = inf) -> 
     sums = next(pipeline for pipeline in schedules if pipeline.latency <= most_stages)
 
     ends = tuple(accumulate(map(len, totals)))
-    pairs = Netlist(2 * len(outputs))
+    pairs = Netlist(2 * len(outputs), "fill")
     lowered, raised = pairs.inputs[: len(outputs)], pairs.inputs[len(outputs) :]
     carries = [pairs.add(lowered[a:b], raised[a:b])[-1] for a, b in pairwise((0, *ends))]
     filling = schedule(pairs, carries, inf)

@@ -55,7 +55,7 @@ def _first(netlist: Netlist, picks: Sequence[_Pick]) -> _Pick:
 
 
 def plan_search(units: int, synchronous: bool) -> Pipeline:
-    netlist = Netlist(4 * units + 1)
+    netlist = Netlist(4 * units + 1, "search")
     *vectors, begun = netlist.inputs
     state, wanted, pending, ahead = (vectors[i * units : (i + 1) * units] for i in range(4))
     unstable = [netlist.lookup(0b0110, pair) for pair in zip(state, wanted, strict=True)]

@@ -5,15 +5,22 @@ gates work side by side, each on its own bit of the same vectors.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import xor
+from typing import Any
 
 from myhdl import ConcatSignal, Constant, always, always_comb, block, intbv
 
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Adder, Bit, Gate
+from gatewood.rtl.lib.registers import connect, register
 from gatewood.rtl.lib.schedule import Pipeline
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 
 CHAIN_BITS = 12
 """Adders share a carry chain up to this length. Yosys gives no chain to a sum under five bits."""
+FEWEST_SIDE_BY_SIDE = 5
+"""Fewer gates take less HDL one by one. It must be above 1: Icarus leaves a procedural block that
+waits on single bits of other vectors stale after a glitch."""
 
 
 class _Wiring:
@@ -21,12 +28,9 @@ class _Wiring:
 
     def __init__(self) -> None:
         self._homes: dict[Bit, tuple[Wire, int]] = {}
-        self._taps: dict[Bit, Wire] = {ZERO: False, ONE: True}
 
     def assign(self, bits: Iterable[Bit], vector: Wire) -> None:
-        for place, bit in enumerate(bits):
-            self._homes[bit] = vector, place
-            self._taps.pop(bit, None)
+        self._homes.update((bit, (vector, place)) for place, bit in enumerate(bits))
 
     def drive(self, bits: Sequence[Bit], initial: int = 0) -> Wire:
         vector = unsigned(len(bits), initial)
@@ -34,84 +38,91 @@ class _Wiring:
         return vector
 
     def gather(self, bits: Sequence[Bit]) -> Wire:
-        for bit in bits:
-            if bit not in self._taps:
-                vector, place = self._homes[bit]
-                self._taps[bit] = vector(place)
+        pieces = list(self._pieces(bits))
         if len(bits) == 1:
-            return self._taps[bits[0]] if bits[0] > ONE else Constant(bits[0] == ONE)
-        return ConcatSignal(*(self._taps[bit] for bit in reversed(bits)))
+            return pieces[0] if bits[0] > ONE else Constant(bits[0] == ONE)
+        if len(pieces) == 1:
+            # A concatenation needs two parts.
+            pieces = [*self._pieces(bits[:1]), *self._pieces(bits[1:])]
+        return ConcatSignal(*reversed(pieces))
+
+    def _pieces(self, bits: Sequence[Bit]) -> Iterator[Wire | str]:
+        """Bits that already lie side by side are one slice, and so one line of HDL."""
+
+        def origin(item: tuple[int, Bit]) -> tuple[int, int] | None:
+            index, bit = item
+            return (id(self._homes[bit][0]), self._homes[bit][1] - index) if bit > ONE else None
+
+        for source, items in groupby(enumerate(bits), origin):
+            run = [bit for _, bit in items]
+            if source is None:
+                yield "".join(map(str, reversed(run)))
+            else:
+                vector, low = self._homes[run[0]]
+                yield vector(low) if len(run) == 1 else vector(low + len(run), low)
 
 
 @block
-def _gates(tables: Sequence[int], a: Wire, b: Wire, c: Wire, d: Wire, outputs: Wire) -> Logic:
-    """Output i is the entry of table i that bit i of `a` to `d` numbers. Combinational."""
-    width = len(tables)
-    columns = (sum((table >> row & 1) << i for i, table in enumerate(tables)) for row in range(16))
-    t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11, t12, t13, t14, t15 = (
-        Constant(intbv(column)[width:]) for column in columns
-    )
+def _gate(table: int, pins: Wire, out: Wire) -> Logic:
+    """Combinational."""
+    lut = Constant(intbv(table)[2 ** len(pins) :])
 
     @always_comb
     def look_up() -> None:
-        # Variables make this a procedural block, which Icarus runs three times as fast.
-        q0 = intbv(0)[width:]
-        q1 = intbv(0)[width:]
-        q2 = intbv(0)[width:]
-        q3 = intbv(0)[width:]
-        q0[:] = (t0 & ~a | t1 & a) & ~b | (t2 & ~a | t3 & a) & b
-        q1[:] = (t4 & ~a | t5 & a) & ~b | (t6 & ~a | t7 & a) & b
-        q2[:] = (t8 & ~a | t9 & a) & ~b | (t10 & ~a | t11 & a) & b
-        q3[:] = (t12 & ~a | t13 & a) & ~b | (t14 & ~a | t15 & a) & b
-        outputs.next = (q0 & ~c | q1 & c) & ~d | (q2 & ~c | q3 & c) & d
+        out.next = lut[int(pins)]
 
     return look_up
 
 
 @block
-def _add(left: Wire, right: Wire, carry: Wire, total: Wire) -> Logic:
+def _gates(tables: Sequence[int], a: Wire, b: Wire, c: Wire, d: Wire, out: Wire) -> Logic:
+    """Output i is the entry of table i that bit i of `a` to `d` numbers. Combinational."""
+    width = len(tables)
+    rows = [sum((table >> row & 1) << i for i, table in enumerate(tables)) for row in range(16)]
+    # For each value of d, c and b: the outputs while a is low, and those that a flips.
+    t0, t1, t2, t3, t4, t5, t6, t7 = rows[::2]
+    f0, f1, f2, f3, f4, f5, f6, f7 = map(xor, rows[::2], rows[1::2])
+
+    @always_comb
+    def luts() -> None:
+        # A variable makes this a procedural block, which Icarus runs three times as fast.
+        y = intbv(0)[width:]
+        y[:] = (
+            ((t0 ^ a & f0) & ~b | (t1 ^ a & f1) & b) & ~c
+            | ((t2 ^ a & f2) & ~b | (t3 ^ a & f3) & b) & c
+        ) & ~d | (
+            ((t4 ^ a & f4) & ~b | (t5 ^ a & f5) & b) & ~c
+            | ((t6 ^ a & f6) & ~b | (t7 ^ a & f7) & b) & c
+        ) & d
+        out.next = y
+
+    return luts
+
+
+@block
+def _adder(a: Wire, b: Wire, carry: Wire, out: Wire) -> Logic:
     """Combinational."""
 
     @always_comb
     def add() -> None:
-        total.next = left + right + carry
+        out.next = a + b + carry
 
     return add
 
 
-@block
-def _register(clk: Wire, enable: Wire, value: Wire, held: Wire) -> Logic:
-    """Takes `value` on each clock at which `enable` is high."""
-
-    @always(clk.posedge)
-    def hold() -> None:
-        if enable:
-            held.next = value
-
-    return hold
+def _gate_ports(wiring: _Wiring, gate: Gate, wires: range) -> tuple[Any, ...]:
+    pins = wiring.gather(gate.inputs)
+    return gate.table, pins, wiring.drive(wires, gate.table >> int(pins) & 1)
 
 
-@block
-def _connect(source: Wire, destination: Wire) -> Logic:
-    @always_comb
-    def connect() -> None:
-        destination.next = source
-
-    return connect
-
-
-@block
-def _gate_layer(wiring: _Wiring, gates: Sequence[tuple[Gate, range]]) -> Logic:
-    # A lone gate's block would wait on bits of other vectors, and Icarus leaves such a block stale
-    # after a glitch. With a twin, which nothing reads, it waits on vectors of its own.
-    gates = [*gates, *gates] if len(gates) == 1 else gates
+def _gates_ports(wiring: _Wiring, gates: Sequence[tuple[Gate, range]]) -> tuple[Any, ...]:
     pins = zip(*((gate.inputs + (ZERO,) * 3)[:GATE_INPUTS] for gate, _ in gates), strict=True)
     inputs = [wiring.gather(bits) for bits in pins]
     tables, values = [gate.table for gate, _ in gates], [int(vector) for vector in inputs]
     # A simulator may not run a procedural block until an input changes, so it must start right.
     rows = (sum((v >> i & 1) << pin for pin, v in enumerate(values)) for i in range(len(gates)))
     initial = sum((tables[i] >> row & 1) << i for i, row in enumerate(rows))
-    return _gates(tables, *inputs, wiring.drive([wires[0] for _, wires in gates], initial))
+    return tables, *inputs, wiring.drive([wires[0] for _, wires in gates], initial)
 
 
 def _chains(adders: Sequence[tuple[Adder, range]]) -> Iterator[tuple[Adder, list[Bit]]]:
@@ -120,6 +131,8 @@ def _chains(adders: Sequence[tuple[Adder, range]]) -> Iterator[tuple[Adder, list
     At a joint, both operands hold the upper adder's carry. That passes the carry up whatever comes
     from below, and the joint's sum is the lower adder's top bit.
     """
+    if not adders:
+        return
     chain, outputs = adders[0][0], list(adders[0][1])
     for adder, wires in adders[1:]:
         if len(outputs) + len(wires) > CHAIN_BITS:
@@ -132,37 +145,42 @@ def _chains(adders: Sequence[tuple[Adder, range]]) -> Iterator[tuple[Adder, list
     yield chain, outputs
 
 
-@block
-def _adder_layer(wiring: _Wiring, adders: Sequence[tuple[Adder, range]]) -> Logic:
-    parts = []
-    for chain, outputs in _chains(adders):
-        operands = [wiring.gather(bits) for bits in (chain.left, chain.right, [chain.carry])]
-        parts.append(_add(*operands, wiring.drive(outputs, sum(map(int, operands)))))
-    return parts
+def _adder_ports(wiring: _Wiring, adder: Adder, outputs: Sequence[Bit]) -> tuple[Wire, ...]:
+    operands = [wiring.gather(bits) for bits in (adder.left, adder.right, [adder.carry])]
+    return *operands, wiring.drive(outputs, sum(map(int, operands)))
 
 
 @block
 def pipelined(
     clk: Wire, inputs: Wire, outputs: Wire, pipeline: Pipeline, enables: Sequence[Wire] = ()
 ) -> Logic:
-    """`outputs` answers `inputs` after `pipeline.latency` clocks. Each stage may have an enable."""
+    """`outputs` answers `inputs` after `pipeline.latency` clocks. Each stage may have an enable.
+
+    Each block holds cells of one part of the netlist, and bears its name.
+    """
     enables = enables or [Constant(True)] * pipeline.latency
-    wiring, copy = _Wiring(), unsigned(len(inputs))
+    wiring, word, part_of = _Wiring(), unsigned(len(inputs)), pipeline.netlist.part_of
     # MyHDL names a module's ports last, and would leave taps on a port with its former name.
-    parts = [_connect(inputs, copy)]
+    blocks = [connect(inputs, word)]
     # A model with one answer for everything reads no input, of which MyHDL would warn.
-    copy.read = True
-    wiring.assign(pipeline.inputs, copy)
+    word.read = True
+    wiring.assign(pipeline.netlist.inputs, word)
     for stage, enable in zip(pipeline.stages, enables, strict=True):
         for layer in stage.layers:
-            if layer.gates:
-                parts.append(_gate_layer(wiring, layer.gates))
-            if layer.adders:
-                parts.append(_adder_layer(wiring, layer.adders))
+            for part, cells in groupby(layer.gates, lambda cell: part_of(cell[1][0])):
+                if len(gates := list(cells)) >= FEWEST_SIDE_BY_SIDE:
+                    blocks.append(named(part, _gates(*_gates_ports(wiring, gates))))
+                else:
+                    blocks += [named(part, _gate(*_gate_ports(wiring, *cell))) for cell in gates]
+            for chain, sums in _chains(layer.adders):
+                adder = _adder(*_adder_ports(wiring, chain, sums))
+                blocks.append(named(f"{part_of(sums[0])}_add", adder))
         if bits := stage.registered:
-            parts.append(_register(clk, enable, wiring.gather(bits), wiring.drive(bits)))
+            blocks.append(
+                named("stage", register(clk, enable, wiring.gather(bits), wiring.drive(bits)))
+            )
     padding = [ZERO] * (len(outputs) - len(pipeline.outputs))
-    return parts, _connect(wiring.gather(pipeline.outputs + padding), outputs)
+    return blocks, connect(wiring.gather(pipeline.outputs + padding), outputs)
 
 
 @block
@@ -207,6 +225,8 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
     groups = pipeline.groups
     copies = [advance, *(flag(True) for _ in range(groups[0]))]
     paces = [_pace(clk, rst, answering, m_axis.tready, copy) for copy in copies]
-    datapath = pipelined(clk, s_axis.tdata, answer, pipeline, [copies[group] for group in groups])
-    ports = _connect(advance, s_axis.tready), _connect(offering, m_axis.tvalid)
-    return offer, follow, paces, datapath, _register(clk, advance, answer, spare), ports
+    enables = [copies[group] for group in groups]
+    datapath = named("input", pipelined(clk, s_axis.tdata, answer, pipeline, enables))
+    ports = connect(advance, s_axis.tready), connect(offering, m_axis.tvalid)
+    skid = named("skid", register(clk, advance, answer, spare))
+    return offer, follow, paces, datapath, skid, ports

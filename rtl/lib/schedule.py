@@ -36,7 +36,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Pipeline:
-    inputs: list[Bit]
+    netlist: Netlist
     outputs: list[Bit]
     stages: list[Stage]
 
@@ -125,4 +125,4 @@ def schedule(
         if bit > ONE:
             for crossed in stages[ready[bit][0] : last_read[bit]]:
                 crossed.registered.append(bit)
-    return Pipeline(netlist.inputs, list(outputs), stages)
+    return Pipeline(netlist, list(outputs), stages)

@@ -23,6 +23,12 @@ def reset_signal() -> Wire:
     return ResetSignal(0, active=1, isasync=False)
 
 
+def named(label: str, instance: Logic) -> Logic:
+    """In the HDL, the block's signals begin with `label` in place of its function's name."""
+    instance.label = label
+    return instance
+
+
 class Stream:
     """A beat passes on each rising clock edge at which `tvalid` and `tready` are both high."""
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from random_models import random_forest
 
+from gatewood.boards.board import load_board
 from gatewood.flows.sim.simulators import lint
 from gatewood.flows.simulate import simulate
 from gatewood.models.encoding import words
@@ -115,3 +116,19 @@ def test_the_same_model_gives_the_same_verilog(tmp_path):
 def test_options_that_do_not_apply_are_refused(options):
     with pytest.raises(InputError):
         plan_core(random_forest(0), options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [CoreOptions(), CoreOptions(optimize="latency"), CoreOptions(board=load_board("icebreaker"))],
+)
+@pytest.mark.parametrize(("classes", "trees"), [(4, 12), (10, 45)])
+def test_the_verilog_is_short_and_its_names_say_what_they_are(tmp_path, options, classes, trees):
+    forest = random_forest(0, classes, trees)
+    luts = sum(write_rtl(forest, tmp_path, options)["planned_luts"].values())
+    text = (tmp_path / "gatewood_core.v").read_text()
+    names = re.findall(r"^(?:wire|reg) (?:\[.*?\] )?(\w+)", text, re.MULTILINE)
+    assert len(text) <= 350 * luts
+    assert max(map(len, names)) <= 20
+    drivers = {re.sub(r"\d*_out", "", name) for name in names if name.endswith("_out")}
+    assert drivers - {"vote"} == {"literal", "tree", "vote_add", "argmax"}

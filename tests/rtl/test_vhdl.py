@@ -86,8 +86,8 @@ def test_the_command_simulates_vhdl_and_sees_one_flipped_gate(ghdl, tmp_path, mo
 
     def write_flawed(design, name, folder):
         source = write_vhdl(design, name, folder)
-        driver = r"(_gate_layer0_\w+_outputs <=) (.*);"
-        text, flips = re.subn(driver, r"\1 \2 xor (q0 - q0 + 1);", source.read_text())
+        driver = r"(literal_out <=) (.*);"
+        text, flips = re.subn(driver, r"\1 \2 xor (y - y + 1);", source.read_text())
         assert flips == 1
         source.write_text(text)
         return source
