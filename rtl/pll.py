@@ -1,6 +1,7 @@
 """The PLLs of both families: dividers for a wanted clock, and the vendor's primitive.
 
-The limits are those of the open tools' own calculators, icepll and ecppll.
+The iCE40's limits are icepll's. The ECP5's are those of LiteX, which keeps the phase detector at
+10 MHz or more: ecppll goes down to 3.125 MHz, where jitter is not guaranteed.
 """
 
 from bisect import bisect_right
@@ -43,25 +44,24 @@ def _ice40_settings(board: Board) -> Iterator[Pll]:
 
 
 def _ecp5_settings(board: Board) -> Iterator[Pll]:
-    for divide, multiply in product(range(1, 129), range(1, 81)):
-        compared = Fraction(board.clock_hz, divide)
-        hz = compared * multiply
-        # The output is fed back, so its divider sets only the VCO, which is best near 600 MHz.
-        output_divider = round(600 * MHZ / hz)
-        vco = hz * output_divider
-        if compared >= 3.125 * MHZ and 400 * MHZ <= vco <= 800 * MHZ and output_divider <= 128:
+    """The VCO itself is fed back, through CLKOS, which leaves the clock's divider free."""
+    vcos: dict[Fraction, tuple[int, int]] = {}
+    for divide, multiply in product(range(1, board.clock_hz // (10 * MHZ) + 1), range(1, 81)):
+        if 400 * MHZ <= (vco := Fraction(board.clock_hz * multiply, divide)) <= 800 * MHZ:
+            vcos.setdefault(vco, (divide, multiply))
+    # Of equals the first is taken: the fastest phase detector, and then the VCO's mid-range.
+    for vco in sorted(vcos, key=lambda vco: (vcos[vco][0], abs(vco - 600 * MHZ))):
+        divide, multiply = vcos[vco]
+        for output_divider in range(1, 81):
             yield Pll(
-                hz,
-                f"""(* ICP_CURRENT="12", LPF_RESISTOR="8" *)
+                vco / output_divider,
+                f"""(* ICP_CURRENT="6", LPF_RESISTOR="16" *)
 (* MFG_ENABLE_FILTEROPAMP="1", MFG_GMCREF_SEL="2" *)
 EHXPLLL #(
-    .CLKI_DIV({divide}), .CLKFB_DIV({multiply}), .CLKOP_DIV({output_divider}),
-    .CLKOP_CPHASE({output_divider // 2}), .CLKOP_ENABLE("ENABLED"), .FEEDBK_PATH("CLKOP")
-) pll (
-    .CLKI($reference), .CLKOP($clock), .CLKFB($clock), .LOCK($locked), .RST(1'b0), .STDBY(1'b0),
-    .PHASESEL0(1'b0), .PHASESEL1(1'b0), .PHASEDIR(1'b1), .PHASESTEP(1'b1), .PHASELOADREG(1'b1),
-    .PLLWAKESYNC(1'b0), .ENCLKOP(1'b0)
-);""",
+    .CLKI_DIV({divide}), .CLKFB_DIV({multiply}), .FEEDBK_PATH("INT_OS"),
+    .CLKOP_ENABLE("ENABLED"), .CLKOP_DIV({output_divider}), .CLKOP_CPHASE({output_divider - 1}),
+    .CLKOS_ENABLE("ENABLED"), .CLKOS_DIV(1), .CLKOS_CPHASE(0)
+) pll (.CLKI($reference), .CLKOP($clock), .LOCK($locked), .RST(1'b0), .STDBY(1'b0));""",
             )
 
 
