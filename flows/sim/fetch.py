@@ -10,6 +10,9 @@ import sys
 from pathlib import Path
 
 import rattler
+from rattler.exceptions import SolverError
+
+from gatewood.flows.sim.simulators import NO_BUILD
 
 
 async def _install(spec: str, prefix: str) -> None:
@@ -40,5 +43,5 @@ if __name__ == "__main__":
         asyncio.run(_install(*sys.argv[1:]))
     except Exception as error:
         print(error, flush=True)
-        os._exit(1)
+        os._exit(NO_BUILD if isinstance(error, SolverError) else 1)
     os._exit(0)

@@ -4,20 +4,20 @@ conda-forge has no GHDL, so that one comes from PATH alone.
 """
 
 import os
+import platform
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from uuid import uuid4
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from gatewood.flows.errors import ToolError
-from gatewood.flows.tools import complaint, require, run_program, work_folder
+from gatewood.flows.tools import complaint, refuse_windows, require, run_program, work_folder
 from gatewood.models.errors import InputError
 from gatewood.models.progress import log
 
@@ -27,6 +27,12 @@ PREFIX = "simulator"
 Icarus, make and GCC's specs all split a path at a space. This one is relative, so it has none
 wherever the cache is, and the tools run in a folder that has a link of this name.
 """
+NO_BUILD = 3
+"""The exit status of a fetch for which conda-forge has nothing."""
+
+
+class NoBuildError(ToolError):
+    """conda-forge does not build a simulator for this platform."""
 
 
 @dataclass(frozen=True)
@@ -116,8 +122,22 @@ def find_simulator(name: str) -> Simulator | None:
     return Simulator(name, _home(name)) if _home(name).is_dir() else None
 
 
+def default_simulator(preferred: str) -> Simulator:
+    """`preferred`, or the other of `PACKAGES` on a platform for which only that one can be had."""
+    names = sorted(PACKAGES, key=lambda name: name != preferred)
+    if platform.machine() != "x86_64":
+        # conda-forge has no Icarus for Arm, and asking it again for every run would be slow.
+        names.sort(key=lambda name: find_simulator(name) is None)
+    try:
+        return ensure_simulator(names[0])
+    except NoBuildError as error:
+        log.info("%s. Trying %s meanwhile.", error, PACKAGES[names[1]].title)
+        return ensure_simulator(names[1])
+
+
 def ensure_simulator(name: str) -> Simulator:
     """`find_simulator`, but one that is missing is fetched."""
+    refuse_windows()
     if name == "ghdl":
         require(name)
         return Simulator(name, None)
@@ -140,25 +160,20 @@ def _home(name: str) -> Path:
 
 def _fetch(package: _Package, home: Path) -> None:
     """Install beside `home` and then rename, so that `home` is whole if it exists at all."""
-    partial = home.with_suffix(".partial")
-    # The download of a process that was killed outright may still be writing to its own folder.
-    stage = partial / uuid4().hex
-    stage.mkdir(parents=True)
+    stage = home.with_suffix(".partial")
+    # A fetch that was killed outright leaves its half.
+    shutil.rmtree(stage, ignore_errors=True)
+    stage.mkdir()
     spec = f"{package.program} {package.fetched_versions}"
     try:
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", "gatewood.flows.sim.fetch", spec, PREFIX],
-            cwd=stage,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        ) as process:
-            try:
-                for line in process.stdout or ():
-                    log.info("%s", line.rstrip())
-                process.wait()
-            finally:
-                process.kill()
+        command = [sys.executable, "-P", "-m", "gatewood.flows.sim.fetch", spec, PREFIX]
+        process = run_program(command, stage, on_line=partial(log.info, "%s"))
+        if process.returncode == NO_BUILD:
+            raise NoBuildError(
+                f"conda-forge has no {package.title} for {platform.system()} on "
+                f"{platform.machine()}; install Icarus Verilog (apt install iverilog, or brew "
+                "install icarus-verilog), or put Verilator 5.036 or later on PATH"
+            )
         if process.returncode:
             raise ToolError(
                 f"could not fetch {package.title} from conda-forge; check the network and the free "
@@ -166,7 +181,7 @@ def _fetch(package: _Package, home: Path) -> None:
             )
         (stage / PREFIX).rename(home)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(stage, ignore_errors=True)
 
 
 def lint(source: Path) -> str:

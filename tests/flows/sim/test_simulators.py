@@ -9,7 +9,7 @@ from plain_core import Plain
 
 from gatewood.flows.errors import ToolError
 from gatewood.flows.sim import simulators
-from gatewood.flows.sim.simulators import ensure_simulator, find_simulator, lint
+from gatewood.flows.sim.simulators import default_simulator, ensure_simulator, find_simulator, lint
 from gatewood.flows.simulate import simulate
 
 
@@ -60,6 +60,23 @@ def test_a_failed_fetch_leaves_nothing_and_two_at_once_fetch_once(
     assert homes == {bare_machine}
     assert list(bare_machine.iterdir()) == []
     assert (tmp_path / "count").read_text() == "\n\n"
+
+
+def test_on_arm_the_simulator_that_can_be_had_is_taken(bare_machine, tmp_path, monkeypatch):
+    monkeypatch.setattr(simulators.platform, "machine", lambda: "aarch64")
+    monkeypatch.setattr(sys, "executable", program(tmp_path / "fetch", "exit 3"))
+    with pytest.raises(ToolError, match=r"on aarch64; .*apt install iverilog"):
+        default_simulator("icarus")
+
+    mkdir = shutil.which("mkdir", path=os.defpath)
+    program(tmp_path / "fetch", f'case "$4" in iverilog*) exit 3;; esac; {mkdir} simulator')
+    assert default_simulator("icarus").name == "verilator"
+    program(tmp_path / "fetch", "exit 1")
+    assert default_simulator("icarus").name == "verilator"
+
+    for name in ("iverilog", "vvp"):
+        program(tmp_path / "bin" / name, "echo Icarus Verilog version 12.0")
+    assert default_simulator("icarus").name == "icarus"
 
 
 def test_a_fetched_icarus_runs_from_a_path_with_a_space(tmp_path, monkeypatch):
