@@ -1,10 +1,13 @@
 """The link's size and throughput: `python benchmarks/link.py MODEL DATA [--board NAME]`."""
 
 import json
+import os
+import sys
 from argparse import ArgumentParser
+from pathlib import Path
 
 from gatewood.boards.board import load_board
-from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD
+from gatewood.boards.protocol import BYTE_BITS
 from gatewood.flows.simulate import simulate
 from gatewood.flows.size import count_luts
 from gatewood.flows.tools import run_tool, run_yosys, work_folder
@@ -12,8 +15,12 @@ from gatewood.models.data.read import read_table
 from gatewood.models.modelfile import load_model
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import CoreOptions, plan_core
-from gatewood.rtl.link.alone import LinkAlone
 from gatewood.rtl.link.pace import beat_bits
+
+# The tests measure the same module, and the process that converts it must find it too.
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
+from link_alone import LinkAlone
 
 FTDI_LATENCY = 0.016
 
@@ -40,7 +47,7 @@ def main() -> None:
     model, board = load_model(args.model), load_board(args.board)
     options = CoreOptions(board=board)
     core = plan_core(model, options)
-    link = LinkAlone(core, board.clock_hz, DEFAULT_BAUD)
+    link = LinkAlone(core, board.clock_hz, board.baud)
     print(f"{model.input_bits} bits in, {model.output_bits} bits out")
     print(f"LUT4: {count_luts(link)}")
     print(f"iCE40 cells: {ice40_cells(link)}, of which {beat_bits(core)} hold the sample")
@@ -50,7 +57,7 @@ def main() -> None:
     for latency in (0, FTDI_LATENCY):
         clocks = simulate(model, inputs, usb_latency=latency, **settings)["clocks"]["rows"]
         rows_a_second = len(inputs) * board.clock_hz / clocks
-        share = rows_a_second * model.input_bits / 8 / (DEFAULT_BAUD / BYTE_BITS)
+        share = rows_a_second * model.input_bits / 8 / (board.baud / BYTE_BITS)
         print(
             f"replies held up to {latency * 1000:g} ms: {len(inputs)} rows in {clocks} clocks, "
             f"{rows_a_second:.0f} rows a second, payload {share:.1%} of baud/10"

@@ -9,10 +9,10 @@ import numpy as np
 
 from gatewood.models.encoding import words
 from gatewood.models.encoding.words import Words
-from gatewood.models.errors import InputError
 
 DEFAULT_BAUD = 1_000_000
 BAUD_TOLERANCE = 0.02
+"""How far the host's rate may be from the one asked for."""
 BYTE_BITS = 10
 """A start bit, eight of data and a stop bit."""
 
@@ -31,23 +31,7 @@ TRAILER_BYTES = len(MARKER) + _IDENTITY.size + _CHECKS.size
 
 
 def check_baud(clock_hz: float, baud: int) -> int:
-    """The clocks in a bit, if the board can then bear a host that is 2% off."""
-    if not _reachable(clock_hz, baud):
-        usual = [3_000_000, 2_000_000, DEFAULT_BAUD, 921_600, 500_000, 460_800, 115_200, 9600]
-        good = ", ".join(str(rate) for rate in usual if _reachable(clock_hz, rate))
-        raise InputError(
-            f"a clock of {clock_hz / 1e6:g} MHz cannot make {baud} baud; try --baud {good}"
-        )
     return round(clock_hz / baud)
-
-
-def _reachable(clock_hz: float, baud: int) -> bool:
-    if not 300 <= baud <= clock_hz / 4:
-        return False
-    clocks = round(clock_hz / baud)
-    error = abs(clock_hz / clocks / baud - 1)
-    # By the middle of the stop bit, drift and a clock's uncertainty must be within half a bit.
-    return (BYTE_BITS - 0.5) * (BAUD_TOLERANCE + error) + 1 / clocks <= 0.5 and error <= 0.015
 
 
 def short_hash(fingerprint: str) -> bytes:
@@ -65,6 +49,11 @@ class Identity:
     """The bits from the start of one word's padding to the next's."""
     gap: int
     """The most byte times from a request's end to its reply's end."""
+
+    @property
+    def word_bytes(self) -> float:
+        """The byte times that a word takes at worst, escapes and USB's latency aside."""
+        return self.stride / 8 + (0 if takes_batches(self) else self.gap)
 
     def pack(self) -> bytes:
         return MARKER + _IDENTITY.pack(*astuple(self))

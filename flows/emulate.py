@@ -2,32 +2,31 @@
 
 from collections.abc import Callable
 
-from gatewood.boards.protocol import DEFAULT_BAUD
 from gatewood.cocotb_tests.job import EmulationJob
 from gatewood.flows.errors import ToolError
 from gatewood.flows.sim.bench import Bench
-from gatewood.flows.sim.simulators import ensure_simulator
+from gatewood.flows.sim.simulators import default_simulator, ensure_simulator
 from gatewood.flows.simulate import wiring_of
 from gatewood.flows.tools import work_folder
-from gatewood.models.model import Model
+from gatewood.models.model import Fitted, Model, as_model
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import CoreOptions, plan_core
-from gatewood.rtl.link.pace import plan_identity
+from gatewood.rtl.link.pace import plan_pace
 from gatewood.rtl.top import TOP_NAME, plan_top
 
 
 def emulate(
-    model: Model,
+    model: Model | Fitted,
     options: CoreOptions,
     on_ready: Callable[[str], object],
     *,
     simulator: str | None = None,
-    baud: int = DEFAULT_BAUD,
+    baud: int | None = None,
 ) -> None:
     """Serve until interrupted. `on_ready` is given the port's name once the board listens."""
-    top = plan_top(plan_core(model, options), options, baud)
-    tool = ensure_simulator(simulator or "verilator")
-    job = EmulationJob(wiring=wiring_of(top), gap=plan_identity(top.core, top.clock_hz, baud).gap)
+    top = plan_top(plan_core(as_model(model), options), options, baud)
+    tool = ensure_simulator(simulator) if simulator else default_simulator("verilator")
+    job = EmulationJob(wiring=wiring_of(top), gap=plan_pace(top.core, top.transport).gap)
     with work_folder() as folder:
         bench = Bench(tool, [write_verilog(top, TOP_NAME, folder)], TOP_NAME, folder)
         verdict = bench.run("gatewood.cocotb_tests.emulator", job, on_ready)

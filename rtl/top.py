@@ -14,12 +14,13 @@ from myhdl import (
     modbv,
 )
 
-from gatewood.boards.board import Board
-from gatewood.boards.protocol import DEFAULT_BAUD, check_baud
+from gatewood.boards.baud import check_baud
+from gatewood.boards.board import Board, Ports
 from gatewood.models.errors import InputError
 from gatewood.rtl.core import Core, CoreOptions
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, reset_signal, unsigned
 from gatewood.rtl.link.link import link
+from gatewood.rtl.link.uart import Uart
 from gatewood.rtl.pll import MHZ, Pll, plan_pll, pll_primitive
 
 TOP_NAME = "gatewood_top"
@@ -30,14 +31,11 @@ RESET_SECONDS = 15e-6
 
 @dataclass(frozen=True, kw_only=True)
 class Top:
-    """The plan of a chip, with the ports `clk`, `rx`, `tx`, `leds` and `high`.
-
-    The last two exist only where the board has such pins.
-    """
+    """The plan of a chip."""
 
     core: Core
     board: Board
-    baud: int
+    transport: Uart
     pll: Pll | None = None
     primitives: bool = False
     """Whether to include the PLL, which only synthesis knows. Without it `clk` is the core's."""
@@ -45,7 +43,17 @@ class Top:
     @property
     def clock_hz(self) -> int:
         """The clock of the core and the link."""
-        return round(self.pll.hz) if self.pll else self.board.clock_hz
+        return self.transport.clock_hz
+
+    @property
+    def baud(self) -> int:
+        return self.transport.baud
+
+    @property
+    def ports(self) -> Ports:
+        """`clk` and the transport's, then `leds` and `high` where the board has such pins."""
+        needed = self.board.request("clock") | self.board.request(self.transport.pin_group)
+        return needed | self.board.ports("leds", "high")
 
     @property
     def reset_bit(self) -> int:
@@ -65,14 +73,16 @@ class Top:
         return _chip(flag(), flag(True), flag(True), leds, high, self)
 
 
-def plan_top(core: Core, options: CoreOptions, baud: int = DEFAULT_BAUD) -> Top:
+def plan_top(core: Core, options: CoreOptions, baud: int | None = None) -> Top:
+    """With no `baud`, the rate is the board's own."""
     board, mhz = options.board, options.mhz
     if board is None:
         raise InputError("this needs a board; name one from `gatewood boards` with --board")
     pll = None if mhz is None or mhz * MHZ == board.clock_hz else plan_pll(board, mhz)
-    top = Top(core=core, board=board, baud=baud, pll=pll)
-    check_baud(top.clock_hz, baud)
-    return top
+    uart = Uart(round(pll.hz) if pll else board.clock_hz, board.baud if baud is None else baud)
+    board.request(uart.pin_group)
+    check_baud(board, uart.clock_hz, uart.baud)
+    return Top(core=core, board=board, transport=uart, pll=pll)
 
 
 @block
@@ -88,9 +98,10 @@ def _chip(clk: Wire, rx: Wire, tx: Wire, leds: Wire, high: Wire, top: Top) -> Lo
     # It wraps every 1 to 2 seconds.
     uptime = Signal(modbv(0)[top.clock_hz.bit_length() :])
     to_core, from_core = Stream(top.core.input.bits), Stream(top.core.output.bits)
+    pins = {"rx": rx, "tx": tx}
     parts += [
         _power_on(clock, locked, rst, uptime, top.reset_bit),
-        link(clock, rst, rx, tx, core_rst, to_core, from_core, top.core, top.clock_hz, top.baud),
+        link(clock, rst, pins, core_rst, to_core, from_core, top.core, top.transport),
         top.core.instantiate(clock, core_rst, to_core, from_core),
     ]
     if leds is not None:

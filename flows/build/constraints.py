@@ -1,17 +1,13 @@
-"""A board's pins and clock, in the constraint format of its family."""
+"""A chip's pins and clock, in the constraint format of its family."""
 
 from gatewood.boards.board import Board
+from gatewood.rtl.top import Top
 
 
-def port_pins(board: Board) -> dict[str, str]:
+def port_pins(top: Top | Board) -> dict[str, str]:
     """The pin of each bit of the top's ports."""
-    return {
-        "clk": board.clock_pin,
-        "rx": board.rx_pin,
-        "tx": board.tx_pin,
-        **_bus("leds", board.led_pins),
-        **_bus("high", board.high_pins),
-    }
+    ports = top.ports if isinstance(top, Top) else top.ports()
+    return {bit: pin for port, pins in ports.items() for bit, pin in _bus(port, pins).items()}
 
 
 def _bus(port: str, pins: tuple[str, ...]) -> dict[str, str]:
@@ -21,14 +17,16 @@ def _bus(port: str, pins: tuple[str, ...]) -> dict[str, str]:
     return {f"{port}[{index}]": pin for index, pin in enumerate(pins)}
 
 
-def pcf(board: Board) -> str:
-    lines = [f"set_io {port} {pin}" for port, pin in port_pins(board).items()]
+def pcf(top: Top | Board) -> str:
+    board = top.board if isinstance(top, Top) else top
+    lines = [f"set_io {port} {pin}" for port, pin in port_pins(top).items()]
     return "\n".join([*lines, f"set_frequency clk {board.clock_hz / 1e6}", ""])
 
 
-def lpf(board: Board) -> str:
+def lpf(top: Top | Board) -> str:
+    board = top.board if isinstance(top, Top) else top
     lines = []
-    for port, pin in port_pins(board).items():
+    for port, pin in port_pins(top).items():
         standard = (pin in board.led_pins and board.led_io_standard) or board.io_standard
         # With no adapter plugged in, the line must still read as idle.
         extra = " PULLMODE=UP" if port == "rx" else ""

@@ -1,28 +1,28 @@
-"""The link: a core's stream ports behind a UART. docs/link.md describes the protocol."""
+"""The link: a core's streams behind a transport. docs/link.md describes the protocol."""
+
+from collections.abc import Mapping
 
 from myhdl import block
 
-from gatewood.boards.protocol import check_baud
 from gatewood.models.encoding.words import byte_count
 from gatewood.rtl.core import Core
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
-from gatewood.rtl.link.pace import beat_bits, plan_identity
+from gatewood.rtl.link.pace import beat_bits, plan_pace
 from gatewood.rtl.link.reply import replier
 from gatewood.rtl.link.request import Body, deframer, unpacker
+from gatewood.rtl.link.transport import BitStream, Transport
 
 
 @block
 def link(
     clk: Wire,
     rst: Wire,
-    rx: Wire,
-    tx: Wire,
+    pins: Mapping[str, Wire],
     core_rst: Wire,
     to_core: Stream,
     from_core: Stream,
     core: Core,
-    clock_hz: int,
-    baud: int,
+    transport: Transport,
 ) -> Logic:
     """Feeds each word to the core as it arrives, and sends each answer as it is given.
 
@@ -31,14 +31,14 @@ def link(
 
     An idle core must take a beat within 3 clocks, and be ready for a word's next within 32.
     """
-    bit_clocks = check_baud(clock_hz, baud)
-    identity = plan_identity(core, clock_hz, baud)
-    body, sequence = Body(), unsigned(8)
+    identity = plan_pace(core, transport)
+    received, sent, body, sequence = BitStream(), BitStream(), Body(), unsigned(8)
     busy, answered, overrun = flag(), flag(), flag()
     word = identity.lead, beat_bits(core), core.input.beats
-    answer = identity.pack(), byte_count(core.model.output_bits), bit_clocks
+    answer = identity.pack(), byte_count(core.model.output_bits)
     return (
-        deframer(clk, rst, rx, core_rst, body, overrun, bit_clocks),
+        transport.instantiate(clk, core_rst, pins, received, sent),
+        deframer(clk, rst, received, core_rst, body, overrun),
         unpacker(clk, core_rst, body, to_core, answered, busy, overrun, sequence, *word),
-        replier(clk, core_rst, tx, from_core, body, sequence, busy, answered, *answer),
+        replier(clk, core_rst, sent, from_core, body, sequence, busy, answered, *answer),
     )

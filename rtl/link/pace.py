@@ -3,12 +3,13 @@
 from math import ceil
 
 from gatewood.boards import protocol
-from gatewood.boards.protocol import BYTE_BITS, Identity
+from gatewood.boards.protocol import Identity
 from gatewood.models.encoding.words import byte_count
 from gatewood.models.modelfile import fingerprint
 from gatewood.rtl.core import Core
+from gatewood.rtl.link.transport import Transport
+from gatewood.rtl.link.uart import Uart
 
-HOST_HASTE = 1.01 + protocol.BAUD_TOLERANCE
 HANDSHAKE_CLOCKS = 4
 LEAST_FIRST_BEAT = 16
 """A request's last byte of words and its sequence number must not add up to a beat."""
@@ -20,19 +21,22 @@ def beat_bits(core: Core) -> int:
 
 
 def plan_identity(core: Core, clock_hz: int, baud: int) -> Identity:
+    return plan_pace(core, Uart(clock_hz, baud))
+
+
+def plan_pace(core: Core, transport: Transport) -> Identity:
     """Pad each word until the answer to the one before has surely been sent."""
-    bit_clocks = protocol.check_baud(clock_hz, baud)
-    host_bit_clocks = clock_hz / baud / HOST_HASTE
-    # Each output beat may wait a bit's time for the transmitter.
-    sending = BYTE_BITS * byte_count(core.model.output_bits) + core.output.beats
-    busy = max(core.latency, core.interval) + HANDSHAKE_CLOCKS + sending * bit_clocks
-    trailer = (BYTE_BITS * protocol.TRAILER_BYTES + 1) * bit_clocks
-    gap = ceil((busy + trailer) / host_bit_clocks / BYTE_BITS)
+    sent, received = transport.sent_byte_clocks, transport.received_byte_clocks
+    # Each output beat may have to wait for the transport, and so may the trailer.
+    sending = sent * byte_count(core.model.output_bits) + core.output.beats * transport.bit_clocks
+    busy = max(core.latency, core.interval) + HANDSHAKE_CLOCKS + sending
+    trailer = sent * protocol.TRAILER_BYTES + transport.bit_clocks
+    gap = ceil((busy + trailer) / received)
 
     first_beat = LEAST_FIRST_BEAT
     if gap <= protocol.LONGEST_STREAMING_GAP:
-        # Start and stop bits pass time too, but up to one pair may fall outside the stretch.
-        first_beat = max(first_beat, ceil(busy / host_bit_clocks * 8 / BYTE_BITS) + 2)
+        # The time between two bytes, such as a stop and a start bit, may fall outside the stretch.
+        first_beat = max(first_beat, ceil(8 * busy / received) + 2)
     lead = max(0, first_beat - beat_bits(core))
     return Identity(
         model=protocol.short_hash(fingerprint(core.model)),

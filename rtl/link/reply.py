@@ -1,12 +1,22 @@
 """From the core's answers to the bytes of a reply."""
 
-from myhdl import Constant, Signal, always, always_comb, block, concat, enum, intbv
+from myhdl import (
+    Constant,
+    Signal,
+    always,
+    always_comb,
+    block,
+    concat,
+    enum,
+    intbv,
+    modbv,
+)
 
 from gatewood.boards.protocol import TRAILER_BYTES
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.crc import crc32
 from gatewood.rtl.link.request import Body
-from gatewood.rtl.link.uart import uart_transmitter
+from gatewood.rtl.link.transport import BitStream
 
 Part = enum("ANSWERS", "IDENTITY", "SEQUENCE", "REQUEST_CRC", "REPLY_CRC", "DONE")
 
@@ -15,7 +25,7 @@ Part = enum("ANSWERS", "IDENTITY", "SEQUENCE", "REQUEST_CRC", "REPLY_CRC", "DONE
 def replier(
     clk: Wire,
     restart: Wire,
-    tx: Wire,
+    sent: BitStream,
     from_core: Stream,
     body: Body,
     sequence: Wire,
@@ -23,7 +33,6 @@ def replier(
     answered: Wire,
     identity: bytes,
     answer_bytes: int,
-    bit_clocks: int,
 ) -> Logic:
     """Sends each answer as the core gives it, and the trailer once the request has ended.
 
@@ -38,14 +47,13 @@ def replier(
     part = Signal(Part.ANSWERS)
     index = unsigned(max(last_answer, last_trailer).bit_length())
     lane = unsigned(max(last_lane.bit_length(), 1))
-    place = unsigned(3)
+    place = Signal(modbv(0)[3:])
     in_beat, in_identity = unsigned(len(lane) + 3), unsigned(8)
-    wanted, data, taking = flag(), flag(), flag()
+    taking = sent.tready
     request_step, request_bit, reply_bit, reading_reply = flag(), flag(), flag(), flag()
 
-    transmitter = uart_transmitter(clk, restart, tx, wanted, data, place, taking, bit_clocks)
     request_crc = crc32(clk, restart, request_step, body.data, body.ended, request_bit)
-    reply_crc = crc32(clk, restart, taking, data, reading_reply, reply_bit)
+    reply_crc = crc32(clk, restart, taking, sent.tdata, reading_reply, reply_bit)
 
     @always_comb
     def steer() -> None:
@@ -53,26 +61,30 @@ def replier(
         in_identity.next = concat(index[5:], place)
         request_step.next = body.step or (taking and part == Part.REQUEST_CRC)
         reading_reply.next = part == Part.REPLY_CRC
-        wanted.next = from_core.tvalid if part == Part.ANSWERS else part != Part.DONE
+        sent.tlast.next = place == 7
+        sent.tvalid.next = from_core.tvalid if part == Part.ANSWERS else part != Part.DONE
 
     @always(clk.posedge)
     def choose() -> None:
         if part == Part.ANSWERS:
-            data.next = from_core.tdata[in_beat]
+            sent.tdata.next = from_core.tdata[in_beat]
         elif part == Part.IDENTITY:
-            data.next = identity_bits[in_identity]
+            sent.tdata.next = identity_bits[in_identity]
         elif part == Part.SEQUENCE:
-            data.next = sequence[place]
+            sent.tdata.next = sequence[place]
         elif part == Part.REQUEST_CRC:
-            data.next = request_bit
+            sent.tdata.next = request_bit
         else:
-            data.next = reply_bit
+            sent.tdata.next = reply_bit
 
     @always(clk.posedge)
     def advance() -> None:
         from_core.tready.next = False
         answered.next = False
+        if taking:
+            place.next = place + 1
         if restart:
+            place.next = 0
             part.next = Part.ANSWERS
             index.next = 0
             lane.next = 0
@@ -98,4 +110,4 @@ def replier(
         elif part == Part.ANSWERS and body.ended and not busy:
             part.next = Part.IDENTITY
 
-    return transmitter, request_crc, reply_crc, steer, choose, advance
+    return request_crc, reply_crc, steer, choose, advance

@@ -4,7 +4,7 @@ from myhdl import Signal, always, always_comb, block, concat, instances, intbv
 
 from gatewood.boards.protocol import END, ESCAPE, START
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
-from gatewood.rtl.link.uart import uart_receiver
+from gatewood.rtl.link.transport import BitStream
 
 LONGEST_CHAIN = 256
 
@@ -20,21 +20,22 @@ class Body:
 
 @block
 def deframer(
-    clk: Wire, rst: Wire, rx: Wire, restart: Wire, body: Body, overrun: Wire, bit_clocks: int
+    clk: Wire, rst: Wire, received: BitStream, restart: Wire, body: Body, overrun: Wire
 ) -> Logic:
-    """Passes on each byte of a body while the next byte arrives, a bit in each bit's time.
+    """Passes on each byte of a body while the next byte arrives, a bit for each bit.
 
     `restart` is high during `rst` and for a clock at each START. `body.ended` is high from END
     until then, unless `overrun` has made the link give the request up.
     """
     byte = unsigned(8)
-    shifting, complete = flag(), flag()
-    escaped, receiving, holding = flag(), flag(), flag()
-    receiver = uart_receiver(clk, rx, byte, shifting, complete, bit_clocks)
+    complete, escaped, receiving, holding = flag(), flag(), flag(), flag()
 
     @always(clk.posedge)
     def decode() -> None:
         restart.next = rst
+        complete.next = received.tvalid and received.tlast
+        if received.tvalid:
+            byte.next = concat(received.tdata, byte[8:1])
         if complete:
             escaped.next = False
             holding.next = False
@@ -57,9 +58,9 @@ def deframer(
     @always_comb
     def drive() -> None:
         body.data.next = byte[0]
-        body.step.next = shifting and holding
+        body.step.next = received.tvalid and holding
 
-    return receiver, decode, drive
+    return instances()
 
 
 @block

@@ -1,19 +1,52 @@
-"""A UART of 8 data bits, no parity and one stop bit, which works a bit at a time."""
+"""A UART of 8 data bits, no parity and one stop bit, as the link's transport."""
 
-from myhdl import Signal, always, always_comb, block, concat, instances, intbv
+from collections.abc import Mapping
+from dataclasses import dataclass
 
+from myhdl import Signal, always, always_comb, block, instances, intbv
+
+from gatewood.boards.protocol import BAUD_TOLERANCE, BYTE_BITS
 from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.link.transport import BitStream
+
+BAUD_MARGIN = BAUD_TOLERANCE + 0.01
+"""The pace suits a host that is this much too fast: a little more than the receiver must bear."""
+
+
+@dataclass(frozen=True)
+class Uart:
+    clock_hz: int
+    baud: int
+    pin_group = "uart"
+
+    @property
+    def bit_clocks(self) -> int:
+        return round(self.clock_hz / self.baud)
+
+    @property
+    def sent_byte_clocks(self) -> int:
+        return BYTE_BITS * self.bit_clocks
+
+    @property
+    def received_byte_clocks(self) -> float:
+        return BYTE_BITS * self.clock_hz / self.baud / (1 + BAUD_MARGIN)
+
+    @block
+    def instantiate(
+        self, clk: Wire, flush: Wire, pins: Mapping[str, Wire], received: BitStream, sent: BitStream
+    ) -> Logic:
+        return (
+            uart_receiver(clk, pins["rx"], received, self.bit_clocks),
+            uart_transmitter(clk, flush, pins["tx"], sent, self.bit_clocks),
+        )
 
 
 @block
-def uart_receiver(
-    clk: Wire, rx: Wire, byte: Wire, shifting: Wire, complete: Wire, bit_clocks: int
-) -> Logic:
-    """Shifts each data bit into the top of `byte`, at the end of a clock with `shifting` high.
+def uart_receiver(clk: Wire, rx: Wire, bits: BitStream, bit_clocks: int) -> Logic:
+    """Offers each data bit for one clock, in the middle of the bit.
 
-    So the byte before leaves through bit 0 meanwhile. `complete` is high for a clock in the middle
-    of the stop bit. Its level is not checked: the CRC tells of any harm. There is no reset, since
-    every state ends within a byte.
+    The stop bit's level is not checked: the CRC tells of any harm. There is no reset, since every
+    state ends within a byte.
     """
     arriving, level = flag(True), flag(True)
     countdown = Signal(intbv(0, min=0, max=bit_clocks))
@@ -25,10 +58,7 @@ def uart_receiver(
     def receive() -> None:
         arriving.next = rx
         level.next = arriving
-        shifting.next = False
-        complete.next = False
-        if shifting:
-            byte.next = concat(level, byte[8:1])
+        bits.tvalid.next = False
         if not active:
             active.next = not level
             countdown.next = middle
@@ -43,28 +73,22 @@ def uart_receiver(
                 active.next = not level
             elif place == 9:
                 active.next = False
-                complete.next = True
             else:
-                shifting.next = True
+                bits.tvalid.next = True
 
-    return receive
+    @always_comb
+    def drive() -> None:
+        bits.tdata.next = level
+        bits.tlast.next = place[3] and place[0]
+
+    return instances()
 
 
 @block
-def uart_transmitter(
-    clk: Wire,
-    rst: Wire,
-    tx: Wire,
-    wanted: Wire,
-    data: Wire,
-    place: Wire,
-    taking: Wire,
-    bit_clocks: int,
-) -> Logic:
-    """While `wanted` is high, sends bytes back to back, the first within a bit's time.
+def uart_transmitter(clk: Wire, rst: Wire, tx: Wire, bits: BitStream, bit_clocks: int) -> Logic:
+    """Sends bytes back to back, the first within a bit's time. `rst` cuts a byte short.
 
-    It holds no byte. `data` is to be bit `place` of the one being sent, and is read in the clock
-    in which `taking` is high. `rst` cuts a byte short.
+    It holds no byte, so `bits.tvalid` must stay high from a byte's first bit to its last.
     """
     countdown = Signal(intbv(0, min=0, max=bit_clocks))
     tick, sending, stopping, low = flag(), flag(), flag(), flag()
@@ -84,27 +108,22 @@ def uart_transmitter(
             sending.next = False
             stopping.next = False
             low.next = False
-            place.next = 0
         elif tick:
             if sending:
-                low.next = not data
-                if place == 7:
-                    sending.next = False
-                    stopping.next = True
-                    place.next = 0
-                else:
-                    place.next = place + 1
+                low.next = not bits.tdata
+                sending.next = not bits.tlast
+                stopping.next = bits.tlast
             elif stopping:
                 stopping.next = False
                 low.next = False
             else:
-                sending.next = wanted
-                low.next = wanted
+                sending.next = bits.tvalid
+                low.next = bits.tvalid
 
     # The line is kept inverted, so that it idles high while flip-flops still hold their zeros.
     @always_comb
     def drive() -> None:
         tx.next = not low
-        taking.next = tick and sending
+        bits.tready.next = tick and sending
 
     return instances()

@@ -1,15 +1,18 @@
 import pickle
 import re
 import subprocess
+from dataclasses import asdict
 
 import pytest
+from random_models import random_forest
 
-from gatewood.boards.board import board_names, load_board
-from gatewood.boards.protocol import DEFAULT_BAUD, check_baud
+from gatewood.boards.board import board_names, load_board, make_board
 from gatewood.cli import main
 from gatewood.flows.build.constraints import lpf, pcf
 from gatewood.flows.size import core_budget
 from gatewood.models.errors import InputError
+from gatewood.rtl.core import CoreOptions, plan_core
+from gatewood.rtl.top import plan_top
 
 OWN = """
 device = "hx8k"
@@ -21,19 +24,22 @@ tx_pin = "M9"
 """
 
 
-def test_twelve_boards_make_the_default_baud_and_hold_a_core():
+def top_on(board):
+    return plan_top(plan_core(random_forest(1)), CoreOptions(board=board))
+
+
+def test_twelve_boards_hold_a_core():
     assert len(board_names()) == 12
     for board in map(load_board, board_names()):
-        assert check_baud(board.clock_hz, DEFAULT_BAUD) * DEFAULT_BAUD == board.clock_hz
         assert 0 < core_budget(board, 64) < board.luts
         assert board.flash_arguments
         assert hash(pickle.loads(pickle.dumps(board))) == hash(board)
 
 
 def test_pins_that_must_be_high_are_constrained():
-    assert "set_io high 16" in pcf(load_board("upduino"))
+    assert "set_io high 16" in pcf(top_on(load_board("upduino")))
     for size in (12, 25, 45, 85):
-        text = lpf(load_board(f"ulx3s-{size}f"))
+        text = lpf(top_on(load_board(f"ulx3s-{size}f")))
         assert re.findall(r'"high\[\d\]" SITE "(\w+)"', text) == ["L2", "F1"]
 
 
@@ -41,6 +47,25 @@ def test_own_file_needs_only_the_chip_clock_and_serial_pins(tmp_path):
     (file := tmp_path / "my board.toml").write_text(OWN)
     board = load_board(str(file))
     assert (board.name, board.family, board.luts, board.usb_id) == ("my board", "ice40", 7680, None)
+
+
+@pytest.mark.parametrize(
+    ("cut", "missing"), [("rx_pin", "rx_pin and tx_pin"), ("tx_pin", "tx_pin")]
+)
+def test_serial_pins_are_needed_only_by_a_design_that_has_a_uart(tmp_path, cut, missing):
+    (file := tmp_path / "bare.toml").write_text(OWN.partition(cut)[0])
+    board = load_board(file)
+    assert board.request("clock") == {"clk": ("P7",)}
+    assert main(["boards", str(file)]) == 0
+    with pytest.raises(InputError, match=f"uart pins of bare; add {missing} to"):
+        top_on(board)
+
+
+def test_a_build_from_before_boards_had_baud_rates_is_still_for_its_board(tmp_path):
+    board = load_board("colorlight-i5")
+    keys = {key: value for key, value in asdict(board).items() if "baud" not in key}
+    assert make_board(keys.pop("name"), keys | {"notes": ["older"]}, origin=tmp_path) == board
+    assert make_board(board.name, keys | {"rx_pin": "A1"}, origin=tmp_path) != board
 
 
 def test_own_file_may_extend_a_built_in_board(tmp_path):
@@ -62,6 +87,12 @@ def test_own_file_may_extend_a_built_in_board(tmp_path):
         (OWN + 'led_pins = "A1"', "led_pins must be a list"),
         (OWN + 'led_pins = ["M9"]', "pin M9 has two uses"),
         (OWN + 'serial_usb_id = "ftdi"', "serial_usb_id must be"),
+        (OWN + 'led_pins = ["A1\\n"]', "led_pins must be a list in which each item is a pin"),
+        (OWN + "speed = true", "speed must be a whole number from 6 to 8, not True"),
+        (OWN + "pll_from_pad = 1", "pll_from_pad must be true or false"),
+        (OWN + "baud_rates = [9600, 0]", "baud_rates must be a list of baud rates"),
+        (OWN + "baud = 0", "baud must be a whole number from 300"),
+        (OWN.replace("clock_pin", "clockpin"), "unknown key 'clockpin'"),
         ('extends = "nothing"', "extends must be one of"),
     ],
 )

@@ -1,69 +1,13 @@
 """The host's side alone, against a board written from docs/link.md, on far worse lines."""
 
-import random
-import struct
-import zlib
-
 import numpy as np
 import pytest
+from paper_board import BITS, HASH, LEAD, PaperBoard
 
-from gatewood.boards.protocol import check_baud
 from gatewood.boards.session import LinkError, Session, SilenceError
 from gatewood.models.encoding import words
-from gatewood.models.errors import InputError
 
-HASH = bytes(range(8))
-BITS, LEAD = 21, 3
 INPUTS = words.random_words(4000, BITS, np.random.default_rng(0))
-
-
-class PaperBoard:
-    """Answers each word with itself."""
-
-    baud, latency = 1_000_000, 0.25
-
-    def __init__(self, noise=0.0, gap=40):
-        self.noise, self.gap, self.hash = noise, gap, HASH
-        self.rng = random.Random(0)
-        self.body, self.escaped, self.unread = None, False, b""
-        self.time, self.reads, self.largest = 0.0, 0, 0
-
-    def damaged(self, content):
-        for byte in content:
-            if self.rng.random() < self.noise:
-                yield from self.rng.randbytes(self.rng.randrange(3))
-            else:
-                yield byte
-
-    def write(self, content):
-        for byte in self.damaged(content):
-            special = not self.escaped and byte in (0xA5, 0xA6, 0xA7)
-            self.escaped = special and byte == 0xA7
-            if special and byte == 0xA5:
-                self.body = bytearray()
-            elif special and byte == 0xA6 and self.body:
-                self.unread += bytes(self.damaged(self.reply(self.body)))
-                self.body = None
-            elif not special and self.body is not None:
-                self.body.append(byte)
-
-    def reply(self, body):
-        stride, bits = LEAD + BITS, int.from_bytes(body, "little")
-        count = 8 * len(body) // stride
-        self.largest = max(self.largest, count)
-        answers = [bits >> (index * stride + LEAD) & (2**BITS - 1) for index in range(count)]
-        reply = b"".join(answer.to_bytes(3, "little") for answer in answers) + b"GW\x01" + self.hash
-        reply += struct.pack("<HIIBI", LEAD, stride, self.gap, body[-1], zlib.crc32(body))
-        return reply + struct.pack("<I", zlib.crc32(reply))
-
-    def read(self):
-        self.time += 0.016
-        self.reads += 1
-        content, self.unread = self.unread, b""
-        return content
-
-    def now(self):
-        return self.time
 
 
 def connect(board, timeout=5):
@@ -123,11 +67,3 @@ def test_replies_meant_for_an_earlier_host_are_not_believed():
     # It has the right sequence number and length, but answers another word.
     board.unread = board.reply(bytes([8, 0, 0, 1]))
     assert np.array_equal(session.evaluate(INPUTS[:1]), INPUTS[:1])
-
-
-def test_baud_rates():
-    assert [check_baud(mhz * 1e6, 1_000_000) for mhz in (12, 25, 48, 50.25)] == [12, 25, 48, 50]
-    assert check_baud(12e6, 921_600) == 13
-    for baud in (0, 2_200_000, 4_000_000):
-        with pytest.raises(InputError, match="try --baud 3000000"):
-            check_baud(12e6, baud)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import plain_core
 import pytest
+from link_alone import LinkAlone
 from plain_core import Plain
 from random_models import random_forest
 
@@ -14,8 +15,8 @@ from gatewood.flows.simulate import MismatchError, simulate
 from gatewood.flows.size import count_luts
 from gatewood.models.encoding import words
 from gatewood.rtl.core import CoreOptions, plan_core
-from gatewood.rtl.link.alone import LinkAlone
-from gatewood.rtl.link.pace import plan_identity
+from gatewood.rtl.link.pace import plan_pace
+from gatewood.rtl.link.uart import Uart
 
 BOARD = load_board("icebreaker")
 FASTEST = 3_000_000
@@ -49,7 +50,7 @@ def test_every_shape_of_core(model):
 
 def test_a_core_too_slow_to_pad_for_is_asked_word_by_word():
     model = Plain(20, 20, 8, 8, delay=45_000)
-    assert not protocol.takes_batches(plan_identity(plan_core(model), BOARD.clock_hz, FASTEST))
+    assert not protocol.takes_batches(plan_pace(plan_core(model), Uart(BOARD.clock_hz, FASTEST)))
     assert at_the_pins(model, model.inputs(2), simulator="verilator")["words"]["rows"] == 2
 
 

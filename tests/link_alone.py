@@ -7,6 +7,7 @@ from myhdl import block
 from gatewood.rtl.core import Core
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag
 from gatewood.rtl.link.link import link
+from gatewood.rtl.link.uart import Uart
 
 
 @dataclass(frozen=True)
@@ -31,4 +32,5 @@ def _alone(
     from_core: Stream,
     plan: LinkAlone,
 ) -> Logic:
-    return link(clk, rst, rx, tx, core_rst, to_core, from_core, plan.core, plan.clock_hz, plan.baud)
+    pins, uart = {"rx": rx, "tx": tx}, Uart(plan.clock_hz, plan.baud)
+    return link(clk, rst, pins, core_rst, to_core, from_core, plan.core, uart)
