@@ -9,22 +9,32 @@ from subprocess import TimeoutExpired
 import numpy as np
 from serial.tools.list_ports import comports
 
-from gatewood.boards.board import Board, board_names, load_board
-from gatewood.boards.driver import Device
+from gatewood.boards.board import Board, built_in_boards
+from gatewood.boards.driver import Device, PortError
 from gatewood.flows.build.folder import Build, read_build
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import require, run_program, work_folder
 from gatewood.models.encoding.words import random_words
 from gatewood.models.errors import GatewoodError, InputError
+from gatewood.models.faults.checks import directed_checks
 from gatewood.models.progress import log
 
 PROGRAMMER = "openFPGALoader"
 PROGRAMMER_SECONDS = 900
 PORT_SECONDS = 5
 """How long a serial port may take to come back after the programmer has used its chip."""
-VECTORS_OF_EACH_KIND = 32
+CHECK_SECONDS = 10
+"""How long the words that check a board may take on the line, at worst."""
+RANDOM_WORDS = 256
 
-_UDEV = "install 99-openfpgaloader.rules, join the group plugdev and replug the board"
+_FAILURE = re.compile(r"\b(FAIL|Fail)\b|Verification failed")
+_RULES = "install 99-openfpgaloader.rules"
+# openFPGALoader's own rules leave this board's bootloader out.
+_ORANGECRAB_RULE = (
+    'put the line SUBSYSTEMS=="usb", ATTRS{idVendor}=="1209", ATTRS{idProduct}=="5af0", '
+    'GROUP="plugdev", MODE="0664" in /etc/udev/rules.d/50-orangecrab.rules'
+)
+_UDEV = "{rules}, join the group plugdev and replug the board"
 # The first pattern that openFPGALoader's output matches gives the remedy.
 _REMEDIES = {
     r"ftdi device: -4|[Pp]ermission|ERROR_ACCESS": f"permission is denied; {_UDEV}",
@@ -92,7 +102,7 @@ def _way_to_load(board: Board, persist: bool) -> tuple[tuple[str, ...], str]:
 def _refuse_other_board(board: Board) -> None:
     """An iCE40 cannot be asked what it is, but some boards give their name over USB."""
     products = {port.product or "" for port in comports() if (port.vid, port.pid) == board.usb_id}
-    for other in map(load_board, board_names()):
+    for other in built_in_boards():
         if other.usb_product in ("", board.usb_product):
             continue
         for product in products:
@@ -112,23 +122,29 @@ def _program(command: list[str], board: Board) -> None:
         except TimeoutExpired:
             raise ToolError(f"{PROGRAMMER} hung; replug the board and try again") from None
     # With an iCE40 it exits with 0 even when the flash reads back wrong or the chip does not start.
-    if result.returncode or re.search(r"\bFAIL\b|Verification failed", result.stdout):
+    if result.returncode or _FAILURE.search(result.stdout):
         remedy = next(
             (remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, result.stdout)),
             f"the board did not take the bitstream; check that it is {board.name}, and its jumpers",
         )
-        said = "\n".join(result.stdout.strip().splitlines()[-5:])
+        remedy = remedy.replace("{rules}", _ORANGECRAB_RULE if "orangeCrab" in command else _RULES)
+        lines = result.stdout.strip().splitlines()
+        # A bare "Fail" follows the line that names the step.
+        said = "\n".join(
+            line
+            for n, line in enumerate(lines)
+            if n >= len(lines) - 5 or _FAILURE.search(f"{line} {lines[n + 1]}")
+        )
         raise ToolError(f"{remedy}.\n{shlex.join(command)} said:\n{said}")
 
 
 def check_board(build: Build, port: str | None = None) -> None:
-    """Send corner cases and random words through the board, and compare with the golden model."""
-    model, rng = build.model, np.random.default_rng(0)
-    groups = [*model.corner_cases(rng).values()]
-    groups.append(random_words(VECTORS_OF_EACH_KIND, model.input_bits, rng))
-    inputs = np.concatenate([rng.permutation(group)[:VECTORS_OF_EACH_KIND] for group in groups])
-    _await_port(build.board, port)
-    with Device(model, port=port, baud=build.baud, board=build.board) as device:
+    """Send the directed words, best first, and then random ones, and compare with the model."""
+    model = build.model
+    checks = directed_checks(model)
+    noise = random_words(RANDOM_WORDS, model.input_bits, np.random.default_rng(0))
+    with _open_when_ready(build, port) as device:
+        inputs = np.concatenate([checks.words, noise])[: device.rows_within(CHECK_SECONDS)]
         answers = device.evaluate(inputs)
     expected = model.evaluate(inputs)
     wrong = np.flatnonzero((answers != expected).any(axis=1))
@@ -143,11 +159,13 @@ def check_board(build: Build, port: str | None = None) -> None:
     log.info("The board answered all %d known vectors as the model does.", len(inputs))
 
 
-def _await_port(board: Board, port: str | None) -> None:
-    """Wait a little for the port to exist. If it never does, the driver says what to check."""
+def _open_when_ready(build: Build, port: str | None) -> Device:
+    """A port comes back a while after the programmer ends, and gets its permissions later yet."""
     deadline = time.monotonic() + PORT_SECONDS
-    while time.monotonic() < deadline:
-        bridges = [(found.vid, found.pid) for found in comports()]
-        if Path(port).exists() if port else board.usb_id in bridges:
-            return
-        time.sleep(0.1)
+    while True:
+        try:
+            return Device(build.model, port, build.baud, build.board)
+        except PortError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)

@@ -1,26 +1,31 @@
 """The real driver on real pseudo-terminals: against the emulator, and against silence."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
+import termios
 import threading
 import time
 from contextlib import contextmanager
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 import serial
+from paper_board import BITS, HASH, PaperBoard
+from plain_core import Plain
 from random_memories import random_memory
 from random_models import random_forest
+from serial.tools.list_ports_common import ListPortInfo
 
 from gatewood.boards import driver, protocol
 from gatewood.boards.board import load_board
 from gatewood.boards.driver import Device, find_port
 from gatewood.boards.session import LinkError, SilenceError
 from gatewood.cli import main
+from gatewood.models.encoding.words import random_words
 from gatewood.models.errors import InputError
 from gatewood.models.modelfile import save_model
 
@@ -135,10 +140,13 @@ def test_what_is_not_a_port(tmp_path):
         Device(FOREST, tmp_path / "file")
 
 
-def test_ports_are_found_by_usb_id(monkeypatch):
-    def usb(name, product, location, vendor=0x0403):
-        return SimpleNamespace(device=name, vid=vendor, pid=product, location=location)
+def usb(name, product, location, vendor=0x0403, serial_number=None):
+    port = ListPortInfo(name, skip_link_detection=True)
+    port.vid, port.pid, port.location, port.serial_number = vendor, product, location, serial_number
+    return port
 
+
+def test_ports_are_found_by_usb_id(monkeypatch):
     ports = [usb("modem", 0x1234, "1-1", vendor=0x1111), usb("built-in", None, None, vendor=None)]
     monkeypatch.setattr(driver, "comports", lambda: ports)
     with pytest.raises(LinkError, match=r"--port \(USB ports here: modem\)"):
@@ -151,3 +159,125 @@ def test_ports_are_found_by_usb_id(monkeypatch):
         find_port()
     with pytest.raises(LinkError, match="orangecrab"):
         find_port(load_board("orangecrab-25f"))
+
+
+@pytest.mark.parametrize(
+    "ports",
+    [
+        [usb("cu.usbserial-14101", 0x6010, "20-1"), usb("cu.usbserial-14100", 0x6010, "20-1")],
+        [usb("COM3", 0x6010, None, 0x0403, "ib12B"), usb("COM9", 0x6010, None, 0x0403, "ib12A")],
+        [usb("cu.usbserial-14101", 0x6010, "20-1")],
+        [usb("ttyUSB1", 0x6010, "1-2:1.1")],
+    ],
+    ids=["macOS", "Windows", "macOS, one channel", "Linux, one channel"],
+)
+def test_the_second_channel_is_found_on_each_system(monkeypatch, ports):
+    monkeypatch.setattr(driver, "comports", lambda: ports)
+    assert find_port() == ports[0].device
+
+
+def test_two_boards_on_macos_are_a_choice(monkeypatch):
+    ports = [usb(f"{hub}{channel}", 0x6010, f"20-{hub}") for hub in "12" for channel in "01"]
+    monkeypatch.setattr(driver, "comports", lambda: ports)
+    with pytest.raises(LinkError, match="on 11 or 21;"):
+        find_port()
+
+
+ECHO = Plain(BITS, BITS)
+
+
+@pytest.fixture
+def paper(monkeypatch):
+    monkeypatch.setattr(driver, "fingerprint", lambda model: HASH.hex())
+    return PaperBoard()
+
+
+@contextmanager
+def hearing_only(baud, board, near):
+    """Serves `board` on a pseudo-terminal, while the host's end is set to `baud`."""
+    done = threading.Event()
+
+    def serve():
+        while not done.is_set():
+            if select.select([near], [], [], 0.01)[0]:
+                content = os.read(near, 4096)
+                if termios.tcgetattr(near)[5] == getattr(termios, f"B{baud}"):
+                    board.write(content)
+                    os.write(near, board.read())
+
+    thread = threading.Thread(target=serve)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+@pytest.mark.parametrize(
+    ("baud", "board"), [(1_000_000, "orangecrab-25f"), (921_600, None), (115_200, None)]
+)
+def test_a_board_built_at_any_default_rate_answers(paper, terminal, monkeypatch, baud, board):
+    monkeypatch.setattr(driver._SerialLine, "latency", 1)
+    inputs = random_words(20, BITS, np.random.default_rng(0))
+    with hearing_only(baud, paper, terminal[0]):
+        with Device(ECHO, terminal[1], board=board and load_board(board)) as device:
+            assert device.baud == baud
+            assert np.array_equal(device.evaluate(inputs), inputs)
+        with pytest.raises(SilenceError, match="at 9600 baud"):
+            Device(ECHO, terminal[1], 9600, timeout=0.1)
+
+
+class Bridge(serial.SerialBase):
+    """A port that loses what it cannot hold, and on which replies come as requests go."""
+
+    board, held, lost = None, b"", 0
+
+    def open(self):
+        self.levels_at_opening = self.dtr, self.rts
+
+    def close(self):
+        pass
+
+    def write(self, content):
+        self.board.write(content)
+        self.held += self.board.read()
+        self.lost += len(self.held[4096:])
+        self.held = self.held[:4096]
+
+    @property
+    def in_waiting(self):
+        return len(self.held)
+
+    def read(self, size):
+        content, self.held = self.held[:size], self.held[size:]
+        return content
+
+
+@pytest.fixture
+def bridged(paper, monkeypatch):
+    monkeypatch.setattr(Bridge, "board", paper)
+    monkeypatch.setattr(serial, "Serial", Bridge)
+    return Device(ECHO, "bridge")
+
+
+def test_dtr_is_never_asserted(bridged):
+    assert bridged._line.serial.levels_at_opening == (False, False)
+
+
+def test_replies_are_read_while_requests_are_written(bridged):
+    inputs = random_words(4000, BITS, np.random.default_rng(0))
+    assert np.array_equal(bridged.evaluate(inputs), inputs)
+    assert bridged._line.serial.lost == 0
+
+
+def test_the_driver_needs_nothing_that_windows_lacks():
+    """pyserial itself takes another back end there, so it is loaded first."""
+    script = """
+import os, signal, sys, serial.tools.list_ports
+for module in ("fcntl", "termios", "tty", "pty", "pwd", "grp", "resource"):
+    sys.modules[module] = None
+del signal.SIGHUP, signal.SIGKILL, os.killpg, os.openpty
+from gatewood import Device
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

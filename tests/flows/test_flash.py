@@ -1,5 +1,6 @@
 """Flashing, with a script in the programmer's place and the emulator in the board's."""
 
+import errno
 import os
 import shlex
 import shutil
@@ -8,9 +9,11 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+import serial
 from builds import forest_build
 from random_models import random_forest
 
+from gatewood.boards import driver
 from gatewood.boards.board import load_board
 from gatewood.boards.driver import Device
 from gatewood.cli import main
@@ -18,6 +21,7 @@ from gatewood.flows import flash as flashing
 from gatewood.flows.errors import ToolError
 from gatewood.flows.flash import flash
 from gatewood.models.errors import GatewoodError, InputError
+from gatewood.models.faults.checks import directed_checks
 from gatewood.models.modelfile import save_model
 
 
@@ -34,6 +38,7 @@ def programmer(tmp_path, monkeypatch):
     say("Done", 0)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr(flashing, "comports", list)
+    monkeypatch.setattr(driver, "comports", list)
     return SimpleNamespace(say=say, calls=calls)
 
 
@@ -95,6 +100,7 @@ def test_dry_run_says_which_memory_and_runs_nothing(programmer, capsys, options,
         ("DFU init failed with: No DFU compatible device found", 1, "plug it in"),
         ("mismatch between target's idcode and bitstream idcode", 1, "the right --board"),
         ("Wait for CDONE FAIL", 0, "did not take the bitstream"),
+        ("Reset and Wait for CDONE:\nFail" + "\nmore" * 9, 0, "(?s)did not take.*CDONE:\nFail\n"),
         ("Verification failed at 256", 0, "did not take the bitstream"),
     ],
 )
@@ -102,6 +108,42 @@ def test_each_failure_of_the_programmer_gets_its_remedy(programmer, said, status
     programmer.say(said, status)
     with pytest.raises(ToolError, match=remedy):
         flash(forest_build("icebreaker"))
+
+
+def test_an_orangecrab_s_owner_gets_the_rule_for_its_bootloader(programmer):
+    programmer.say("DFU init failed with: No DFU compatible device found", 1)
+    board = load_board("orangecrab-85f")
+    with pytest.raises(ToolError, match=r'ATTRS{idProduct}=="5af0".*/etc/udev/rules.d/'):
+        flashing._program(["openFPGALoader", *board.flash_arguments], board)
+    with pytest.raises(ToolError, match=r"99-openfpgaloader\.rules"):
+        flash(forest_build("icebreaker"))
+
+
+def test_a_port_that_is_not_yet_permitted_is_tried_again(emulated_port, monkeypatch):
+    refusals, real = [errno.EACCES, errno.EACCES, errno.ENOENT], serial.Serial.open
+
+    def open_port(port):
+        if refusals:
+            raise serial.SerialException(refusals.pop(), "refused")
+        real(port)
+
+    monkeypatch.setattr(serial.Serial, "open", open_port)
+    flash(forest_build("icebreaker"), port=emulated_port)
+    assert not refusals
+    refusals += [errno.EACCES] * 100
+    monkeypatch.setattr(flashing, "PORT_SECONDS", 0.2)
+    with pytest.raises(GatewoodError, match="permission denied"):
+        flash(forest_build("icebreaker"), port=emulated_port)
+
+
+def test_the_best_directed_words_go_first_and_as_many_as_time_allows(emulated_port, monkeypatch):
+    sent, real = [], Device.evaluate
+    monkeypatch.setattr(Device, "evaluate", lambda self, w: sent.append(w) or real(self, w))
+    monkeypatch.setattr(flashing, "CHECK_SECONDS", 0.0002)
+    flash(forest_build("icebreaker"), port=emulated_port)
+    best = directed_checks(random_forest(1)).words
+    assert 1 < len(sent[0]) < len(best)
+    assert sent[0].tolist() == best[: len(sent[0])].tolist()
 
 
 def test_missing_programmer_gets_its_remedy(monkeypatch):
