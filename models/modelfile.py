@@ -8,10 +8,10 @@ from typing import Any
 
 from gatewood.models.errors import InputError
 from gatewood.models.files import write_atomically
-from gatewood.models.model import Model
+from gatewood.models.model import Fitted, Model, as_model
 
 FORMAT = "gatewood-model"
-VERSION = 2
+VERSION = 3
 KINDS = {
     "aln": "gatewood.models.forest.golden:Forest",
     "hopfield": "gatewood.models.hopfield.golden:Hopfield",
@@ -24,12 +24,13 @@ def _checksum(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def fingerprint(model: Model) -> str:
+def fingerprint(model: Model | Fitted) -> str:
     """The SHA-256 of the model, in hexadecimal. Reports and boards identify a model by it."""
-    return _checksum(model.to_json())
+    return _checksum(as_model(model).to_json())
 
 
-def save_model(model: Model, path: str | Path) -> None:
+def save_model(model: Model | Fitted, path: str | Path) -> None:
+    model = as_model(model)
     content = model.to_json()
     header = {"format": FORMAT, "version": VERSION, "kind": model.kind}
     document = header | {"sha256": _checksum(content), "model": content}

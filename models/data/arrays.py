@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from gatewood.models.data.cells import parse_column
+from gatewood.models.data.block import parse_table
 from gatewood.models.data.columns import listed
 from gatewood.models.data.table import Table, as_table, check_size, distinct_names
 from gatewood.models.errors import InputError
@@ -40,9 +40,7 @@ def read_npz(path: Path, part: str) -> Table:
             with archive.open(keys[name]) as file:
                 return _read_array(file, name)
 
-        table = _table(load(f"x{suffixes[0]}"))
-        if (names := load("feature_names")) is not None:
-            table = _name_columns(table, names)
+        table = _table(load(f"x{suffixes[0]}"), part == "train", load("feature_names"))
         if (marks := load("categorical")) is not None:
             table = _mark_categories(table, marks)
         if (labels := load(f"y{suffixes[0]}")) is not None:
@@ -59,9 +57,9 @@ def npz_has_test_part(path: Path) -> bool:
     return {"x_test", "y_test"} <= keys and not keys.isdisjoint({"x", "x_train"})
 
 
-def read_npy(path: Path) -> Table:
+def read_npy(path: Path, is_training: bool) -> Table:
     with path.open("rb") as file:
-        return _table(_read_array(file, "the array"))
+        return _table(_read_array(file, "the array"), is_training)
 
 
 def open_data(path: Path, mode: str, **options: Any) -> Any:
@@ -89,17 +87,14 @@ def read_idx(path: Path) -> Table:
     return table
 
 
-def _table(array: NDArray) -> Table:
+def _table(array: NDArray, is_training: bool, names: NDArray | None = None) -> Table:
     """An array of strings is how NumPy holds mixed rows, so its cells are read as a text file's."""
-    table = as_table(array)
+    table = as_table(array) if names is None else _name_columns(as_table(array), names)
     if array.dtype.kind != "U":
         return table
+    columns = [pa.chunked_array([cells.tolist()]) for _, cells in table.frame.items()]
     rows = np.arange(len(table)) + 1
-    columns = {
-        name: parse_column(pa.chunked_array([cells.tolist()]), name, rows, ".")
-        for name, cells in table.frame.items()
-    }
-    return Table(pd.DataFrame(columns), named=False)
+    return parse_table(list(table.frame.columns), columns, rows, ".", is_training, table.named)
 
 
 def _read_idx_array(path: Path) -> NDArray:

@@ -1,7 +1,9 @@
-"""What a column of text cells means: numbers, categories and missing values."""
+"""What a column of text holds, judged by all its cells: numbers in a notation, or categories."""
 
 import re
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
 from unicodedata import normalize
 
 import numpy as np
@@ -10,8 +12,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gatewood.models.data.notation import Notation
+from gatewood.models.data.numerals import (
+    DIGITS,
+    LARGEST_SHARE,
+    MULTIPLES,
+    NUMBER,
+    TWO_WAY,
+    Parts,
+    matches,
+    plain_numbers,
+    read_numbers,
+    take_apart,
+)
 from gatewood.models.errors import InputError
-from gatewood.models.progress import log
+from gatewood.models.progress import warn
 
 NO_VALUE = [
     *("", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "\\n"),
@@ -19,19 +34,13 @@ NO_VALUE = [
 ]
 NO_NUMBER = [*NO_VALUE, "none", "nil", "missing", "unknown", ".", "-", "--", "\u2013", "\u2014"]
 """Missing among numbers. Among words, the additions are as likely to be categories."""
+MOST_CODES = 20
+"""So few different cells may well be codes, whatever they look like."""
+_ANY_NUMBER = re.compile("|".join(NUMBER.values()))
+_CURRENCY = "USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|BRL|SEK|NOK|DKK|PLN|ZAR|R|Rs|Rp|RM|kr|US"
 
-_GROUPING = {".": ", '\u2019\u00a0\u202f", ",": ". '\u2019\u00a0\u202f"}
-_SIGNS = "$\u20ac\u00a3%"
-# Both Python and Arrow read these patterns, one for each decimal mark.
-_NUMBER = {
-    mark: f"^([-+\u2212]?[{_SIGNS}]?|[{_SIGNS}] ?-?)"
-    f"((([0-9]+|[1-9][0-9]{{0,2}}([{grouping}][0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
-    f"([eE][-+]?[0-9]+)?|(?i:inf|infinity))([ \u00a0]?[{_SIGNS}])?$"
-    for mark, grouping in _GROUPING.items()
-}
-_ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
-LOSS = f"^\\(([{_SIGNS}]?[0-9][0-9., ]*)\\)$|^([{_SIGNS}]?[0-9][0-9., ]*)-$"
-"""A negative number as accountants write it."""
+Place = Callable[[int], str]
+"""Names the line or row of a column's cell, given its index."""
 
 
 def is_number(cell: str) -> bool:
@@ -45,7 +54,7 @@ def is_word(cell: str) -> bool:
 def decimal_mark(cells: list[str], usual: str | None) -> str | None:
     """The mark that most cells prove, as 1,5 and 0.125 do and 1,234 does not, else the usual."""
     lead = sum(
-        bool(re.match(_NUMBER["."], cell)) - bool(re.match(_NUMBER[","], cell)) for cell in cells
+        bool(re.match(NUMBER["."], cell)) - bool(re.match(NUMBER[","], cell)) for cell in cells
     )
     if lead:
         return "." if lead > 0 else ","
@@ -54,119 +63,183 @@ def decimal_mark(cells: list[str], usual: str | None) -> str | None:
 
 
 def parse_column(
-    cells: pa.ChunkedArray, name: str, lines: NDArray, mark: str | None
-) -> NDArray | pd.Categorical:
-    """The values of a column, given the line of each cell and the file's decimal mark, if known."""
-    with suppress(pa.ArrowInvalid):
-        return _plain_numbers(cells, mark)
-    if not _has_numbers(cells[:100]) and not _has_numbers(cells.unique()):
-        # With nothing beside it, "None" may be either. Only the model knows: see `as_numbers`.
-        column = _categories(cells, name)
-        return column if len(column.categories) else np.full(len(cells), np.nan)
-    cells = pc.utf8_trim_whitespace(cells)
-    present = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(NO_NUMBER)), None, cells)
-    with suppress(pa.ArrowInvalid):
-        return _plain_numbers(present, mark)
+    cells: pa.ChunkedArray, name: str, mark: str | None, place: Place | None
+) -> tuple[NDArray | pd.Categorical, Notation | None]:
+    """A column's values, and their notation if they are numbers. `mark` is the file's, if known.
 
-    fits = {}
-    for candidate in ",." if mark == "," else ".,":
-        fits[candidate] = pc.match_substring_regex(present, _NUMBER[candidate])
-        if pc.all(fits[candidate]).as_py():
-            if mark is None and candidate == ".":
-                _refuse_ambiguous_commas(present, name, lines)
-            return _formatted_numbers(present, candidate)
-    _report_words_among_numbers(present, fits[mark or "."], name, lines)
-    return _categories(cells, name)
-
-
-def parse_numbers(cells: list[str]) -> NDArray | None:
-    """The values of cells that are all numbers, unless their decimal mark is in doubt."""
-    mark = decimal_mark(cells[:1000], None)
-    text = pa.chunked_array([cells], pa.string())
-    if mark is None and any("," in cell for cell in cells):
-        return None
-    fit = pc.all(pc.match_substring_regex(text, _NUMBER[mark or "."])).as_py()
-    return _formatted_numbers(text, mark or ".") if fit else None
+    Slips and doubts are reported by their `place`. Without one they are left for a model to judge.
+    """
+    if not _are_padded_codes(cells):
+        with suppress(pa.ArrowInvalid):
+            values = plain_numbers(cells, mark)
+            if place and mark != "," and matches(cells[:100], r"^-?\d{0,3}(\.\d{3})?$").all():
+                _report_doubtful_mark(cells, name, mark, place)
+            own = mark or "."
+            shows_mark = pc.any(pc.match_substring(cells, own)).as_py()
+            return values, Notation(own, own if shows_mark else "")
+        distinct, index = distinct_cells(cells)
+        if matches(distinct[:1000], r"(?i)\d|inf").any():
+            first = (lambda row: place(int(np.argmax(index == row)))) if place else None
+            if found := _numbers(distinct, np.bincount(index), name, mark, first):
+                is_whole = (np.abs(found[0]) < 2**53).all() and not (found[0] % 1).any()
+                return found[0].astype(np.int64 if is_whole else float)[index], found[1]
+    # With nothing beside it, "None" may be either. Only the model knows.
+    column = categories(cells)
+    if place and len(column.categories):
+        _report_doubtful_words(cells, column, name)
+    return (column if len(column.categories) else np.full(len(cells), np.nan)), None
 
 
-def _has_numbers(cells: pa.ChunkedArray) -> bool:
-    fits = pc.match_substring_regex(pc.utf8_trim_whitespace(cells), _ANY_NUMBER.pattern)
-    return bool(pc.any(fits).as_py())
+def distinct_cells(cells: pa.ChunkedArray) -> tuple[pa.Array, NDArray]:
+    """The different cells, trimmed, and null if they stand for no number; and which each is."""
+    coded = cells.combine_chunks().dictionary_encode()
+    distinct = pc.utf8_trim_whitespace(coded.dictionary)
+    missing = pc.is_in(pc.utf8_lower(distinct), pa.array(NO_NUMBER))
+    return pc.if_else(missing, None, distinct), coded.indices.to_numpy()
 
 
-def _plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray:
-    """Integers if all the cells are whole, else floats. Raises ArrowInvalid on anything else."""
-
-    def cast(text: pa.ChunkedArray) -> pa.ChunkedArray:
-        if mark == ",":
-            # A point may then mark thousands, so it must not pass.
-            text = pc.replace_substring(pc.replace_substring(text, ".", "_"), ",", ".")
-        return pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())
-
-    # A cast is slow to fail, so the first cells go ahead.
-    cast(cells[:100])
-    column = cast(cells)
-    # Staying in Arrow's memory lets the numbers take the place of text that was freed.
-    with suppress(pa.ArrowInvalid):
-        if column.null_count == 0 and pc.all(pc.equal(pc.floor(column), column)).as_py():
-            column = column.cast(pa.int64())
-    return column.to_numpy()
-
-
-def _formatted_numbers(cells: pa.ChunkedArray, mark: str) -> NDArray:
-    bare = pc.replace_substring_regex(cells, f"[{_GROUPING[mark]}{_SIGNS}]", "")
-    return _plain_numbers(pc.replace_substring(bare, "\u2212", "-"), mark)
-
-
-def _refuse_ambiguous_commas(cells: pa.ChunkedArray, name: str, lines: NDArray) -> None:
-    row = pc.index(pc.match_substring(cells, ","), True).as_py()
-    if row >= 0 and pc.all(pc.match_substring_regex(cells, _NUMBER[","])).as_py():
-        raise InputError(
-            f"line {lines[row]}: the comma of {cells[row].as_py()!r} in column {name!r} may mark "
-            "decimals or thousands; save the file with decimal points and no thousands marks"
-        )
-
-
-def _report_words_among_numbers(
-    cells: pa.ChunkedArray, fits: pa.ChunkedArray, name: str, lines: NDArray
-) -> None:
-    """Refuse a quantity with slips in it. Codes such as 1, 2, 3+ pass, with a warning."""
-    numbers, words = cells.filter(fits), cells.filter(pc.invert(fits))
-    if len(numbers) < len(words) or pc.all(pc.match_substring_regex(words, LOSS)).as_py():
-        return
-    row = pc.index(fits, False).as_py()
-    problem = f"line {lines[row]}: {cells[row].as_py()!r} in column {name!r} is not a number"
-    has_fractions = pc.any(pc.match_substring_regex(numbers, "[.,][0-9]")).as_py()
-    is_varied = len(numbers.unique()) > 20 and len(numbers) >= 20 * len(words)
-    is_lone = len(words) == 1 and len(numbers) >= 100 and not re.match("[0-9<>]", words[0].as_py())
-    if (has_fractions or is_varied or is_lone) and len(words.unique()) <= 10:
-        raise InputError(f"{problem} like the others; correct it, or leave the cell empty")
-    log.warning("%s, so the whole column is read as categories", problem)
-
-
-def _categories(cells: pa.ChunkedArray, name: str) -> pd.Categorical:
+def categories(
+    cells: pa.ChunkedArray, known: Collection | None = None, absent: Collection[str] = NO_VALUE
+) -> pd.Categorical:
+    """The cells as spelt. Words for `absent` are missing, unless they are `known` categories."""
     distinct = cells.unique()
     trimmed = pc.utf8_trim_whitespace(distinct).to_pylist()
     words = pd.Series([normalize("NFC", word) for word in trimmed], dtype=object)
-    missing = words.str.lower().isin(NO_VALUE)
-    # Among codes such as EU and APAC, NA is one more code.
-    if words[~missing].str.fullmatch("[A-Z]{2,}").all():
-        missing &= words != "NA"
-    if not missing.all():
-        _report_doubtful_words(words, missing, name)
-    categories = pd.Categorical(words.mask(missing))
-    return categories.take(pc.index_in(cells, distinct).to_numpy())
+    missing = words.str.lower().isin(absent)
+    if known is None:
+        # Among codes such as EU and APAC, NA is one more code.
+        known = ["NA"] if words[~missing].str.fullmatch("[A-Z]{2,}").all() else []
+    kept = pd.Categorical(words.mask(missing & ~words.isin(known)))
+    return kept.take(pc.index_in(cells, distinct).to_numpy())
 
 
-def _report_doubtful_words(words: pd.Series, missing: pd.Series, name: str) -> None:
-    lower = words.str.lower()
-    doubtful = lower.isin(["na", "nan", "null", "none"])
-    if not (doubtful | missing).all():
-        for word, is_missing in zip(words[doubtful], missing[doubtful], strict=True):
-            reading = "a missing value" if is_missing else "a category, not as a missing value"
-            log.warning("%r in column %r is read as %s", word, name, reading)
-    kept = words[~missing].drop_duplicates()
+def _are_padded_codes(cells: pa.ChunkedArray) -> bool:
+    """Whether only leading zeros tell some cells apart, as in 01 and 001."""
+    if not matches(cells[:100], r"^0\d+$").any() or len(distinct := cells.unique()) > MOST_CODES:
+        return False
+    codes = distinct.filter(matches(distinct, r"^\d+$"))
+    return len(pc.utf8_ltrim(codes, "0").unique()) < len(codes)
+
+
+def _numbers(
+    cells: pa.Array, counts: NDArray, name: str, mark: str | None, place: Place | None
+) -> tuple[NDArray, Notation] | None:
+    """The values of distinct cells, of which the column has `counts`, unless they are words."""
+    present = np.asarray(cells.is_valid())
+    # The first cells spare a long column of dates or names from being taken apart.
+    if len(cells) > 1000 and not _notation_may_fit(cells[:1000]):
+        return None
+    parts = take_apart(cells)
+    notation = _notation(cells, parts, mark)
+    values = read_numbers(cells, parts, notation)
+    if not notation.hexadecimal:
+        values[~parts.prefix.isin(["", notation.prefix]) & ~matches(cells, "days? ")] = np.nan
+        if not notation.unit:
+            many = present.sum() > MOST_CODES
+            values[~parts.unit.isin(["", "%", *(MULTIPLES if many else [])])] = np.nan
+    words = present & np.isnan(values)
+    if not words.any():
+        if place and "." not in notation.seen.replace(notation.mark, ""):
+            _report_doubtful_mark(parts.digits.filter(present), name, mark, _among(present, place))
+        return values, notation
+    if place and counts[words].sum() <= counts[present & ~words].sum():
+        row = int(words.argmax())
+        problem = f"{place(row)}: {cells[row].as_py()!r} in column {name!r} is not a number"
+        numbers, slips = counts[present & ~words].sum(), counts[words].sum()
+        has_fractions = matches(parts.digits, "[.,][0-9]")[~words].any()
+        is_varied = np.sum(present & ~words) > MOST_CODES and numbers >= 20 * slips
+        is_lone = slips == 1 and numbers >= 100 and not re.match("[0-9<>]", cells[row].as_py())
+        if (has_fractions or is_varied or is_lone) and words.sum() <= 10:
+            raise InputError(f"{problem} like the others; correct it, or leave the cell empty")
+        warn(f"{problem} like the others, so the whole column is read as categories")
+    return None
+
+
+def _notation_may_fit(cells: pa.Array) -> bool:
+    return bool(matches(take_apart(cells).digits, ".").any() or matches(cells, "days? ").any())
+
+
+def _among(rows: NDArray[np.bool_], place: Place) -> Place:
+    return lambda index: place(np.flatnonzero(rows)[index])
+
+
+def _notation(cells: pa.Array, parts: Parts, mark: str | None) -> Notation:
+    """The notation that suits the most of these distinct cells."""
+    if _are_hexadecimal(cells.drop_null()):
+        return Notation(hexadecimal=True)
+    usable = matches(parts.digits, ".")
+    digits = parts.digits.filter(usable)
+    # The file's mark holds, unless more of this column's cells prove the other.
+    marks = ",." if mark == "," else ".,"
+    own = max(marks, key=lambda mark: matches(digits, f"^{DIGITS[mark]}$").sum())
+    seen = "".join(mark for mark in ".," if matches(digits, f"[{mark}]").any())
+    is_measured = bool(seen) or parts.negative.any()
+
+    def commonest(affixes: pd.Categorical) -> str:
+        """An affix that few cells have is a slip, or makes a code such as 5more."""
+        found = pd.Series(affixes[usable & (affixes != "")]).value_counts()
+        is_varied = is_measured or len(digits) > MOST_CODES
+        is_usual = found.sum() == len(digits) or (found.sum() >= 3 and is_varied)
+        return found.index[0] if found.sum() and is_usual else ""
+
+    prefix, unit = commonest(parts.prefix), commonest(parts.unit)
+    # Letters before whole numbers mostly make names, such as A11, Room 5 or P0001.
+    is_plenty = len(digits) > 5 * MOST_CODES and not matches(digits, r"^0\d").any()
+    if not (is_measured or is_plenty or re.fullmatch(f".*[:=]|({_CURRENCY})\\.?", prefix)):
+        prefix = ""
+    units = set(parts.unit[usable])
+    if len(units) > 1 and units <= {"", *MULTIPLES}:
+        unit = ""
+    elif "%" in units and units <= {"", "%"}:
+        bare = read_numbers(cells, parts, Notation(own, seen))[usable & (parts.unit == "")]
+        unit = "" if (np.abs(bare) > LARGEST_SHARE).any() else "%"
+    notation = Notation(own, seen, prefix, unit)
+    return replace(notation, unit="s") if matches(cells, r"^\d+ days? \d+:").any() else notation
+
+
+def _are_hexadecimal(cells: pa.Array) -> bool:
+    """Codes such as A1 or 12F are not, since no cell beside them is of digits alone."""
+    if matches(cells, "^0[xX][0-9a-fA-F]{1,16}$").all():
+        return True
+    has_letters = ~matches(cells, r"^\d+$")
+    is_padded = matches(cells, "^0.").any() and len(pc.utf8_length(cells).unique()) == 1
+    is_varied = len(cells) > MOST_CODES and has_letters.mean() > 0.1
+    return bool(
+        matches(cells, "^([0-9A-F]{1,8}|[0-9a-f]{1,8})$").all()
+        and not matches(cells, r"^\d+([eE]\d+)?$").all()
+        and (is_padded or (is_varied and matches(cells, r"^\d+$|\d[a-fA-F]+\d").any()))
+    )
+
+
+def _report_doubtful_mark(digits: pa.Array, name: str, mark: str | None, place: Place) -> None:
+    """Speak up if every number with a mark could be read both ways, as 1.250 and 1,250 can."""
+    digits = pc.utf8_ltrim(digits, "-")
+    marked = matches(digits, "[.,]")
+    if mark == "," or not marked.any() or not matches(digits, TWO_WAY)[marked].all():
+        return
+    row = int(marked.argmax())
+    cell = digits[row].as_py()
+    # A program that writes 1.250 for a fraction would write 950.000, and not 950.
+    is_odd = matches(digits, r"^[1-9]\d\d?$").any() and matches(digits, r"\.\d\d0$").any()
+    doubt = (
+        f"{place(row)}: the {'comma' if ',' in cell else 'point'} of {cell!r} in column {name!r} "
+        "may mark decimals or thousands"
+    )
+    if mark is None and (is_odd or "," in cell):
+        raise InputError(f"{doubt}; save the file with decimal points and no thousands marks")
+    if is_odd or (mark is None and matches(digits, "00$")[marked].all()):
+        warn(f"{doubt}, and is read as a decimal point")
+
+
+def _report_doubtful_words(cells: pa.ChunkedArray, column: pd.Categorical, name: str) -> None:
+    words = pd.Series(pc.utf8_trim_whitespace(cells.unique()).unique().to_pylist(), dtype=object)
+    kept = words[words.isin(column.categories)]
+    if not kept.str.lower().isin(NO_NUMBER).all():
+        for word in words[words.str.lower().isin(["na", "nan", "null", "none"])]:
+            is_kept = word in column.categories
+            reading = "a category, not as a missing value" if is_kept else "a missing value"
+            warn(f"{word!r} in column {name!r} is read as {reading}")
     plain = kept.str.normalize("NFKC").str.lower().str.removesuffix(".")
     if (repeats := plain[plain.duplicated()]).size:
         first, second = kept[plain == repeats.iloc[0]].iloc[:2]
-        log.warning("column %r has both %r and %r, which count as different", name, first, second)
+        warn(f"column {name!r} has both {first!r} and {second!r}, which count as different")

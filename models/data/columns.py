@@ -10,10 +10,10 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
-from gatewood.models.data.cells import NO_NUMBER
-from gatewood.models.data.measures import as_measures
-from gatewood.models.data.table import Table
+from gatewood.models.data.table import STAMP, Table
+from gatewood.models.data.values import as_numbers as as_numbers
 from gatewood.models.errors import InputError
 
 
@@ -31,12 +31,19 @@ def find_column(table: Table, name: str, purpose: str) -> str:
 def split_target(table: Table, name: str | None) -> tuple[Table, pd.Series]:
     """The features and the target: the column `name`, else the source's own, else the last."""
     columns = list(table.frame.columns)
+    if name is None and table.picture_shape and not table.target:
+        raise InputError(
+            "the pictures have no labels; put each class in a subfolder, start each file's name "
+            "with its class as in cat.1.png, or store them as patterns with the kind hopfield"
+        )
     if name is None:
         name = table.target or columns[-1]
     position = columns.index(find_column(table, name, "to use as the target"))
     if len(columns) == 1:
         raise InputError(f"{name!r} is the only column, so there is nothing to predict it from")
-    features = _take(table.frame, [index for index in range(len(columns)) if index != position])
+    features = take_columns(
+        table.frame, [index for index in range(len(columns)) if index != position]
+    )
     shape = table.picture_shape if columns[position] == table.target else None
     rest = replace(table, frame=features, target=None, picture_shape=shape)
     return rest, table.frame.iloc[:, position]
@@ -49,18 +56,37 @@ def match_columns(
     target: str | None,
     target_position: int | None,
 ) -> tuple[pd.DataFrame, pd.Series | None]:
-    """The columns `names` that a model was trained on, and its target if the table has it.
+    """The columns `names` that a model was trained on, and its target if the table has it."""
+    table, positions, answers = locate_columns(table, names, named, target, target_position)
+    features = take_columns(table.frame, positions).set_axis(list(names), axis=1)
+    return features, None if answers is None else table.frame.iloc[:, answers]
+
+
+def locate_columns(
+    table: Table,
+    names: Sequence[str],
+    named: bool,
+    target: str | None,
+    target_position: int | None,
+) -> tuple[Table, list[int], int | None]:
+    """The table with any column that it may leave out, and where `names` and the target are in it.
 
     `named` says whether the training data named its columns, and `target_position` where the
     target stood among them.
     """
     if named and table.named:
-        positions, answers = _by_name(table, names, target)
-    else:
-        _refuse_lone_header(table, names)
-        positions, answers = _by_position(table, len(names), target_position)
-    features = _take(table.frame, positions).set_axis(list(names), axis=1)
-    return features, None if answers is None else table.frame.iloc[:, answers]
+        if table.is_sparse and all(name.isdigit() for name in names):
+            columns = list(dict.fromkeys([*names, *table.frame.columns]))
+            table = replace(table, frame=table.frame.reindex(columns=columns, fill_value=0.0))
+        return table, *_by_name(table, names, target)
+    _refuse_lone_header(table, names)
+    # A serial monitor's stamps can be switched on and off.
+    frame = table.frame
+    if frame.columns[0] == STAMP != names[0] and not table.named:
+        table = replace(table, frame=frame.iloc[:, 1:])
+    elif names[0] == STAMP and not named and is_numeric_dtype(frame.iloc[:, 0]):
+        table = replace(table, frame=frame.reindex(columns=[STAMP, *frame.columns]))
+    return table, *_by_position(table, len(names), target_position)
 
 
 def match_labels(values: pd.Series, known: Sequence) -> NDArray[np.intp]:
@@ -72,25 +98,6 @@ def match_labels(values: pd.Series, known: Sequence) -> NDArray[np.intp]:
     codes, distinct = pd.factorize(values)
     # The code of a missing value is -1, which picks the last entry.
     return np.array([*_find(distinct.tolist(), known, _plain_label), -1], dtype=np.intp)[codes]
-
-
-def as_numbers(values: pd.Series) -> pd.Series:
-    """A column that must hold numbers, where a reader may have taken "None" for a category."""
-    if pd.api.types.is_numeric_dtype(values):
-        return values
-    if (measures := as_measures(values)) is not None:
-        return measures
-    codes, distinct = pd.factorize(values)
-    numbers = [
-        np.nan if _plain_text(value) in NO_NUMBER else _plain_label(value) for value in distinct
-    ]
-    for code, number in enumerate(numbers):
-        if isinstance(number, str):
-            raise InputError(
-                f"column {values.name!r} must hold numbers, but row {np.argmax(codes == code) + 1} "
-                f"has {distinct[code]!r}; correct it, or leave the cell empty"
-            )
-    return pd.Series(np.array([*numbers, np.nan], float)[codes], values.index, name=values.name)
 
 
 def without_empty_end(table: Table, least: int = 1) -> Table:
@@ -161,7 +168,7 @@ def _by_position(
     raise InputError(f"the data {problem}; columns without names are matched by position")
 
 
-def _take(frame: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
+def take_columns(frame: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
     # A slice shares the frame's memory, where a list would copy every picture.
     if positions and positions == list(range(positions[0], positions[-1] + 1)):
         return frame.iloc[:, positions[0] : positions[-1] + 1]
@@ -178,7 +185,7 @@ def _find(wanted: Iterable, among: Sequence, plain: Callable[[Any], Hashable]) -
 
 
 def _plain_text(text: Any) -> str:
-    return " ".join(normalize("NFKC", str(text)).casefold().split())
+    return " ".join(normalize("NFKC", str(text)).casefold().split()).strip("'")
 
 
 def _plain_name(name: Any) -> str:

@@ -5,18 +5,46 @@ import re
 import numpy as np
 import pandas as pd
 
-from gatewood.models.data.cells import is_number, is_word
+from gatewood.models.data.cells import NO_NUMBER, is_number, is_word
 from gatewood.models.progress import log
 
 Rows = list[list[str]]
+EMPTY, NUMBER, FIGURES, WORD = range(4)
+"""The shapes of cells, from the strictest. Figures are such as 12:30, 171 cm and ax:0.35."""
+_FIGURES = re.compile(r"([^\W\d][^:=]*[:=])?\W*\d.*")
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|[%°].*|[kcmun\u00b5]?([gmsvaw]|hz|pa)(/\w+)?|h+:mm.*"
+    r"|(volt|amp|ampere|second|sec|degree|deg|year)s?"
+)
+
+
+def shape(cell: str) -> int:
+    if cell.lower() in NO_NUMBER:
+        return EMPTY
+    return NUMBER if is_number(cell) else FIGURES if _FIGURES.fullmatch(cell) else WORD
+
+
+def column_shapes(rows: Rows) -> list[int]:
+    """The loosest shape that is usual in each column. An empty column may hold anything."""
+    columns = (sorted(filter(None, map(shape, column))) for column in zip(*rows, strict=True))
+    return [shapes[len(shapes) * 4 // 5] if shapes else WORD for shapes in columns]
+
+
+def misfits(cells: list[str], shapes: list[int]) -> int:
+    return sum(shape(cell) > usual for cell, usual in zip(cells, shapes, strict=False))
+
+
+def count_units(cells: list[str]) -> int:
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
 
 
 def is_header(cells: list[str], line: int, below: Rows) -> bool:
     if not below:
         return False
-    over_numbers = _over_numbers(cells, below)
+    shapes = column_shapes(below)
+    over_numbers = [cell for cell, usual in zip(cells, shapes, strict=False) if usual < WORD]
     numbers = [cell for cell in cells if is_number(cell)]
-    if words := sum(map(is_word, over_numbers)):
+    if words := misfits(cells, shapes):
         return words >= len(numbers) or bool((_steps(cells) > 0).all()) or _are_years(cells)
 
     if numbers:
@@ -28,19 +56,25 @@ def is_header(cells: list[str], line: int, below: Rows) -> bool:
         has_index = over_numbers == [""] and below[0][0] in ("0", "1")
         names = [cell for cell in cells if cell]
         likely = (has_index or not over_numbers) and len(set(names)) == len(names)
+        # T23.5 above T19.0 is one more row.
+        likely = likely and not all(map(_differ_in_digits, cells, below[0]))
     if likely := likely and _words_are_new(cells, below):
         log.info("Line %d is taken to be the header", line)
     return likely
 
 
 def are_units(cells: list[str], below: Rows) -> bool:
-    if below and all(re.fullmatch(r":?[-\u2013\u2014]+:?|\[-\]", cell) for cell in cells if cell):
+    if below and all(re.fullmatch(r":?[-\u2013\u2014=]+:?|\[-\]", cell) for cell in cells if cell):
         return True
-    # Fewer rows could not show that a word is not a category, as 3+ may be among 1 and 2.
+    shapes = column_shapes(below)
+    over = [
+        (shape(cell), usual) for cell, usual in zip(cells, shapes, strict=False) if usual < WORD
+    ]
+    # Few rows could not show that a word is not a category, as 3+ may be among 1 and 2.
     return (
-        len(below) >= 20
-        and not any(map(is_number, cells))
-        and any(map(is_word, _over_numbers(cells, below)))
+        (len(below) >= 20 or count_units(cells) > 0)
+        and misfits(cells, shapes) > 0
+        and not any(own == usual == NUMBER for own, usual in over)
         and _words_are_new(cells, below)
     )
 
@@ -76,10 +110,8 @@ def _steps(cells: list[str]) -> np.ndarray:
         return np.diff(np.asarray(pd.to_numeric(numbers, errors="coerce"), float))
 
 
-def _over_numbers(cells: list[str], below: Rows) -> list[str]:
-    """The cells that stand over columns of numbers."""
-    pairs = zip(cells, zip(*below, strict=True), strict=False)
-    return [cell for cell, rest in pairs if sum(map(is_number, rest)) > sum(map(is_word, rest))]
+def _differ_in_digits(cell: str, other: str) -> bool:
+    return re.sub(r"[-+]?[\d.]+", "0", cell) == re.sub(r"[-+]?[\d.]+", "0", other)
 
 
 def _words_are_new(cells: list[str], below: Rows) -> bool:

@@ -1,27 +1,31 @@
-"""Finding the table in rows of text cells: past any title, under its header if it has one."""
+"""Finding the block of like rows among rows of text cells, and its header if it has one."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import takewhile
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
-
-from gatewood.models.data.cells import decimal_mark, is_word, parse_column
-from gatewood.models.data.header import are_units, counts_up, is_header
-from gatewood.models.data.table import Table, check_size, default_names, distinct_names
+from gatewood.models.data.cells import decimal_mark, is_word
+from gatewood.models.data.header import (
+    NUMBER,
+    WORD,
+    are_units,
+    column_shapes,
+    count_units,
+    counts_up,
+    is_header,
+    misfits,
+    shape,
+)
+from gatewood.models.data.table import check_size
 from gatewood.models.errors import InputError
-from gatewood.models.progress import log
+from gatewood.models.progress import log, warn
 
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 20_000
-BATCH_CELLS = 500_000
+LOG_ROWS = 20
+"""So many rows show what is usual, as a few that were typed by hand do not."""
 
 
 class Row(NamedTuple):
@@ -32,11 +36,16 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     header: list[str] | None
+    above: list[list[str]]
+    """The header, units and notes above the data, which an instrument repeats after a reset."""
     first_line: int
     """Where the rows of data begin."""
     width: int
     least_width: int
     """The width without the empty cells at the end of every row, which a row may leave out."""
+    margin: int
+    """How many columns of notes stand to the left of the data."""
+    shapes: list[int]
     decimal_mark: str | None
 
 
@@ -48,78 +57,99 @@ def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
     # Counting cells, not rows, lets a short table outweigh the notes above it.
     lengths = Counter(len(row.cells) for row in reversed(sample))
     width = max(lengths, key=lambda length: length * lengths[length])
+    if margin := _margin([row.cells for row in sample if len(row.cells) == width]):
+        warn(f"The first {margin - 1} columns hold notes beside the data, and are skipped")
+        sample = [Row(line, [""] * margin + cells[margin:]) for line, cells in sample]
     regular = [row for row in sample if len(row.cells) == width]
     used = [index for index in range(width) if any(row.cells[index] for row in regular)]
+    shapes = column_shapes([row.cells for row in regular[len(regular) // 2 :]])
 
-    fullest = max(regular, key=_filled)
-    leading = sample[: sample.index(fullest) + 1]
-    wide = [row for row in leading if 2 * _filled(row) > len(used)] or [fullest]
-    top = max(wide, key=lambda row: (sum(map(is_word, row.cells)), counts_up(row.cells)))
-    below = [row.cells for row in regular if row.line > top.line]
+    def is_full(row: Row) -> bool:
+        return 2 * _filled(row) > len(used)
+
+    like = [row for row in regular if is_full(row) and not misfits(row.cells, shapes)]
+    start = _block_start(like, sample) if like else max(regular, key=_filled)
+    leading = sample[: sample.index(start) + 1]
+    top = _likeliest_header([row for row in leading if is_full(row)] or [start], shapes)
+    below = [row.cells for row in regular if row.line > top.line and row.cells != top.cells]
     header = None
-    if 2 * _filled(top) > len(used) and is_header(top.cells, top.line, below):
-        header = _fit(top, width, used[-1] + 1)
+    if is_full(top) and is_header(top.cells, top.line, below):
         # NumPy's savetxt writes its header as a comment.
-        header[0] = header[0].removeprefix("# ")
+        header = [top.cells[0].removeprefix("#").strip() or top.cells[0], *top.cells[1:]]
+        if top.cells[0] == "#" and len(top.cells) > width:
+            header.pop(0)
+        if len(header) <= used[-1]:
+            raise ragged(top, width)
     else:
-        top = next(row for row in leading if row is fullest or not _is_title(row, width))
+        top = next(row for row in leading if row is start or not _is_title(row, width))
     if top is not sample[0]:
         log.info("The table starts on line %d; what is above it is skipped", top.line)
     first_line = top.line + (header is not None)
-    if header and are_units(below[0], below[1:]):
-        units = next(row for row in regular if row.line > top.line)
-        log.warning("Line %d is taken to be a row of units, and is skipped", units.line)
-        first_line = units.line + 1
-    cells = [cell for row in regular if row.line >= first_line for cell in row.cells]
-    return Layout(header, first_line, width, used[-1] + 1, decimal_mark(cells, usual_mark))
+    for row in (row for row in sample if header and row.line > top.line):
+        if not are_units(row.cells, [other.cells for other in regular if other.line > row.line]):
+            break
+        warn(f"Line {row.line} is taken to be a row of units, and is skipped")
+        first_line = row.line + 1
+    above = [row.cells for row in sample if row.line < first_line]
+    body = [row.cells for row in regular if row.line >= first_line] or [start.cells]
+    mark = decimal_mark([cell for cells in body for cell in cells], usual_mark)
+    return Layout(header, above, first_line, width, used[-1] + 1, margin, shapes, mark)
 
 
-def gather_columns(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], NDArray]:
-    """The cells of the data by column, and the line of each row."""
-    data = (row for row in rows if row.line >= layout.first_line and any(map(str.strip, row.cells)))
-    chunks: list[list[pa.Array]] = [[] for _ in range(layout.width)]
-    lines: list[int] = []
-    while batch := list(islice(data, max(BATCH_CELLS // layout.width, 100))):
-        lines += [row.line for row in batch]
-        check_size(len(lines), layout.width)
-        fitted = [_fit(row, layout.width, layout.least_width) for row in batch]
-        for column, cells in zip(chunks, zip(*fitted, strict=True), strict=True):
-            column.append(pa.array(cells, pa.string()))
-    return [pa.chunked_array(column, pa.string()) for column in chunks], np.array(lines)
-
-
-def build_table(columns: list[pa.ChunkedArray], lines: NDArray, layout: Layout) -> Table:
-    """The table that columns of text hold. Empties `columns`, to free the text as it goes."""
-    keep = _data_rows(columns, lines)
-    if not keep.any():
-        raise InputError("the file has a header but no rows")
-    header = layout.header
-    names = distinct_names(header) if header else default_names(layout.width)
-    values, lines, mask = {}, lines[keep], None if keep.all() else pa.array(keep)
-    for index, name in enumerate(names):
-        cells = columns.pop(0) if mask is None else columns.pop(0).filter(mask)
-        if header is None or header[index] or not _blank(cells).all():
-            values[name] = parse_column(cells, name, lines, layout.decimal_mark)
-    # The numbers that pandas writes for a header are positions, not names.
-    is_numbered = header is None or (counts_up(header) and not any(map(is_word, header)))
-    return Table(pd.DataFrame(values, copy=False), named=not is_numbered)
+def ragged(row: Row, width: int) -> InputError:
+    count = len(row.cells)
+    return InputError(
+        f"line {row.line} has {count} cell{'s' * (count > 1)} where other lines have {width}; "
+        "mend or remove it, and put quotes round text that holds the separator"
+    )
 
 
 def _sample(rows: Iterable[Row]) -> list[Row]:
     sample, count = [], 0
-    for row in _stripped(rows):
-        check_size(1, len(row.cells))
-        sample.append(row)
-        count += len(row.cells)
+    for line, cells in rows:
+        check_size(1, len(cells))
+        if any(stripped := [cell.strip() for cell in cells]):
+            sample.append(Row(line, stripped))
+            count += len(cells)
         if len(sample) >= SAMPLE_ROWS or (count >= SAMPLE_CELLS and len(sample) >= 10):
             break
     return sample
 
 
-def _stripped(rows: Iterable[Row]) -> Iterator[Row]:
-    for line, cells in rows:
-        if any(stripped := [cell.strip() for cell in cells]):
-            yield Row(line, stripped)
+def _margin(rows: list[list[str]]) -> int:
+    """An oscilloscope lists its settings beside the first rows, with an empty column between."""
+    notes = [cells[0] for cells in rows if cells[0]]
+    if len(rows) < LOG_ROWS or not notes or len(set(filter(is_word, notes))) < len(notes):
+        return 0
+    blank = len(list(takewhile(lambda cell: not cell, rows[-1])))
+    gaps = [index for index in range(blank) if not any(cells[index] for cells in rows)]
+    return gaps[-1] + 1 if gaps and 2 * len(notes) < len(rows) else 0
+
+
+def _block_start(like: list[Row], sample: list[Row]) -> Row:
+    """The first like row, past any settings that look like rows but have a header under them."""
+    words = (row for row in sample if all(shape(cell) == WORD for cell in row.cells if cell))
+    for row in reversed([row for row in words if _filled(row) >= _filled(like[-1]) > 1]):
+        before = [other.cells[0] for other in like if other.line < row.line]
+        are_settings = len({cell for cell in before if shape(cell) == WORD}) == len(before)
+        if before and are_settings and 2 * len(before) < len(like) and row not in like:
+            return like[len(before)]
+    return like[0]
+
+
+def _likeliest_header(rows: list[Row], shapes: list[int]) -> Row:
+    """Of the first row of data and those just above it, the one most like a row of names."""
+
+    def likeness(row: Row) -> tuple[int, int, bool, int]:
+        names = sum(map(is_word, row.cells[: len(shapes)]))
+        are_names = misfits(row.cells, shapes) > 0
+        # A pair of rows is names and then units. In a longer list, settings come first.
+        order = row.line if len(rows) > 3 and are_names else -row.line
+        return names, -count_units(row.cells) * are_names, counts_up(row.cells), order
+
+    # Words above figures outrank the figures, which are words too.
+    unlike = [row for row in rows[-6:] if misfits(row.cells, shapes)]
+    return max(unlike or rows, key=likeness)
 
 
 def _filled(row: Row) -> int:
@@ -127,39 +157,5 @@ def _filled(row: Row) -> int:
 
 
 def _is_title(row: Row, width: int) -> bool:
-    return is_word(row.cells[0]) and (len(row.cells) < width or _filled(row) == 1)
-
-
-def _fit(row: Row, width: int, least_width: int) -> list[str]:
-    cells = row.cells
-    if len(cells) == width:
-        return cells
-    if len(cells) < least_width or any(map(str.strip, cells[width:])):
-        raise InputError(
-            f"line {row.line} has {len(cells)} cell{'s' * (len(cells) > 1)} where other lines "
-            f"have {width}; mend or remove it, and put quotes round text that holds the separator"
-        )
-    return cells[:width] + [""] * (width - len(cells))
-
-
-def _blank(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
-    return pc.equal(pc.utf8_trim_whitespace(cells), "").to_numpy()
-
-
-def _data_rows(columns: list[pa.ChunkedArray], lines: NDArray) -> NDArray[np.bool_]:
-    """Which rows are neither empty nor a spreadsheet's closing row of totals."""
-    empty = np.flatnonzero(_blank(columns[0]))
-    for column in columns[1:]:
-        if empty.size:
-            empty = empty[_blank(column.take(empty))]
-    keep = np.ones(len(lines), bool)
-    keep[empty] = False
-    if keep.sum() > 2:
-        last = np.flatnonzero(keep)[-1]
-        column = next(column for column in columns if column[last].as_py().strip())
-        label = column[last]
-        is_total = re.fullmatch(r"(?i)(grand )?totals?:?", label.as_py().strip())
-        if is_total and pc.index(column, label).as_py() == last:
-            log.warning("Line %d is taken to be a row of totals, and is skipped", lines[last])
-            keep[last] = False
-    return keep
+    is_short = len(row.cells) < width or _filled(row) == 1
+    return shape(row.cells[0]) > NUMBER and is_short

@@ -15,14 +15,15 @@ from python_calamine import CalamineError
 
 from gatewood.models.data import arrays
 from gatewood.models.data.columns import without_empty_end
-from gatewood.models.data.measures import with_measures
-from gatewood.models.data.pictures import PICTURE_SUFFIXES, read_pictures
+from gatewood.models.data.pictures import PICTURE_SUFFIXES, picture_files, read_pictures
 from gatewood.models.data.table import Table, as_table, check_size
 from gatewood.models.data.text import read_text
 from gatewood.models.data.workbook import WORKBOOK_SUFFIXES, read_workbook, split_sheet
 from gatewood.models.errors import InputError
 
 _PART_NAMES = {"train": "train(ing|-images.*)?", "test": "test(ing)?|(test|t10k)-images.*"}
+_SOUND_SUFFIXES = {".flac", ".mp3", ".ogg", ".wav"}
+_TAKE_SUFFIXES = {".cbor", ".csv", ".json", ".ts", ".tsv", ".txt", *_SOUND_SUFFIXES}
 _DAMAGE = (BadZipFile, EOFError, KeyError, CalamineError, ValueError, pa.ArrowException, zlib.error)
 
 
@@ -40,10 +41,8 @@ def read_table(path: Path | str, part: str = "test") -> Table:
         is_lone_line = len(table) == 1 and not table.named
         if part == "train" and is_lone_line and table.frame.select_dtypes("number").empty:
             raise InputError("the file has a header but no rows")
-    if part != "train":
-        return table
     # Elsewhere a last column that is empty may be a real one, whose values are all unknown.
-    return with_measures(table if table.named else without_empty_end(table))
+    return table if table.named or part != "train" else without_empty_end(table)
 
 
 def read_test_part(path: Path | str) -> Table | None:
@@ -92,17 +91,34 @@ def _read(path: Path, part: str) -> Table:
     suffix = path.suffix.lower()
     if path.is_fifo():
         return _read_pipe(path, part)
+    _refuse_recordings(path)
     if path.is_dir() or suffix in PICTURE_SUFFIXES:
         return read_pictures(path)
     if suffix == ".npz":
         return arrays.read_npz(path, part)
     if suffix == ".npy":
-        return arrays.read_npy(path)
+        return arrays.read_npy(path, part == "train")
     if suffix in WORKBOOK_SUFFIXES:
-        return read_workbook(path, sheet)
+        return read_workbook(path, sheet, part == "train")
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
-    return arrays.read_idx(path) if arrays.is_idx(path) else read_text(path)
+    return arrays.read_idx(path) if arrays.is_idx(path) else read_text(path, part == "train")
+
+
+def _refuse_recordings(path: Path) -> None:
+    suffix = path.suffix.lower()
+    if path.is_dir() and not picture_files(path):
+        takes = [file for file in sorted(path.rglob("*")) if file.suffix.lower() in _TAKE_SUFFIXES]
+        if takes:
+            raise InputError(
+                f"the folder holds recordings or tables, such as {takes[0].name}, and only a "
+                "folder of pictures can be read; name one file with a row for each example"
+            )
+    elif suffix in (".cbor", ".json", ".jsonl", ".ts", *_SOUND_SUFFIXES) and path.is_file():
+        raise InputError(
+            f"recordings{', and JSON of any kind,' * ('json' in suffix)} cannot be read; "
+            "give a table, such as a CSV file, with a row for each example"
+        )
 
 
 def _read_pipe(path: Path, part: str) -> Table:
@@ -131,8 +147,9 @@ def _typed_column(column: pa.ChunkedArray, name: str) -> pd.Series:
         raise InputError(f"column {name!r} holds {column.type}; give each value its own column")
     if pa.types.is_decimal(column.type) or pa.types.is_null(column.type):
         column = column.cast(pa.float64())
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column.to_pandas()
-    if not pa.types.is_boolean(column.type):
-        column = column.cast(pa.string())
-    return column.to_pandas().astype("category")
+    if pa.types.is_dictionary(column.type) or pa.types.is_boolean(column.type):
+        return column.to_pandas().astype("category")
+    if pa.types.is_duration(column.type):
+        return column.to_pandas().dt.total_seconds()
+    is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    return (column if is_number else column.cast(pa.string())).to_pandas()

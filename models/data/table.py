@@ -2,16 +2,36 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from gatewood.models.data.notation import Notation
 from gatewood.models.errors import InputError
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 70_000
 MAX_CELLS = 1_000_000_000
+STAMP = "time"
+"""The column of the times that a serial monitor puts before each line."""
+
+
+class Spelling(NamedTuple):
+    """The text behind a table, for a model to read in its own way, by the frame's index."""
+
+    cells: dict[str, pa.ChunkedArray]
+    lines: np.ndarray
+    frame: pd.DataFrame
+    """The values as first read. Where the user has changed them since, the text is out of date."""
+
+
+class Levels(NamedTuple):
+    """Pictures of more than 8 bits as their files hold them, and the levels of black and white."""
+
+    pixels: np.ndarray
+    ends: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -31,14 +51,45 @@ class Table:
     """Height and width, where each row is a picture."""
     groups: np.ndarray | None = None
     """The person or recording behind each row, where the source or the caller gives it."""
+    files: np.ndarray | None = None
+    """The path of each row's picture within its folder."""
+    deep: Levels | None = None
+    spelling: Spelling | None = None
+    notations: dict[str, Notation] | None = None
+    """How the columns of numbers were read."""
+    is_settled: bool = False
+    """Whether training has chosen how every column is read."""
+    is_sparse: bool = False
+    """Whether the source leaves out zeros, so that a column which it lacks is all zero."""
+
+    @property
+    def levels(self) -> tuple[float, float] | None:
+        return self.deep.ends if self.deep else None
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def take(self, rows: np.ndarray) -> "Table":
         """The table of the rows with these indices."""
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, frame=self.frame.iloc[rows], groups=groups)
+        groups, files = (None if each is None else each[rows] for each in (self.groups, self.files))
+        deep = self.deep and self.deep._replace(pixels=self.deep.pixels[rows])
+        return replace(self, frame=self.frame.iloc[rows], groups=groups, files=files, deep=deep)
+
+    def cells(self, name: str) -> pa.ChunkedArray | None:
+        """A column as its file spelt it, if that is known."""
+        if self.spelling is None or name not in self.spelling.cells:
+            return None
+        column, first = self.frame[name], self.spelling.frame[name]
+        if column.index.equals(first.index):
+            return self.spelling.cells[name] if column.equals(first) else None
+        rows = first.index.get_indexer(column.index)
+        return self.spelling.cells[name].take(rows) if column.equals(first.iloc[rows]) else None
+
+    def place(self, row: int) -> str:
+        """Where a row is, for a message."""
+        if self.spelling and (index := self.frame.index[row]) in self.spelling.frame.index:
+            return f"line {self.spelling.lines[index]}"
+        return f"row {row + 1}"
 
     def with_target(self, values: Any) -> "Table":
         """The table with a last column, `y`, that is set apart as the target."""
@@ -81,6 +132,7 @@ def as_table(rows: Any) -> Table:
     if isinstance(rows, Table):
         return rows
     if isinstance(rows, pd.DataFrame):
+        check_size(*rows.shape)
         named = any(isinstance(name, str) for name in rows.columns)
         names = distinct_names(rows.columns) if named else default_names(rows.shape[1])
         return Table(rows.set_axis(names, axis=1), named)
@@ -91,6 +143,7 @@ def as_table(rows: Any) -> Table:
     if array.ndim == 0 or array.size == 0:
         raise InputError("the data has no rows; give a table, a matrix or a stack of pictures")
     matrix = array.reshape(len(array), -1)
+    check_size(*matrix.shape)
     frame = pd.DataFrame(matrix, columns=default_names(matrix.shape[1]), copy=False)
     grey_pictures = array.ndim >= 3 and array.shape[3:] in [(), (1,)]
     shape = (array.shape[1], array.shape[2]) if grey_pictures else None

@@ -4,10 +4,12 @@ import csv
 import re
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import mode
+from typing import Any
 
 import chardet
 import numpy as np
@@ -16,8 +18,10 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from gatewood.models.data.arrays import open_data
-from gatewood.models.data.layout import Layout, Row, build_table, find_layout, gather_columns
-from gatewood.models.data.table import Table, check_size, default_names
+from gatewood.models.data.block import build_table, gather_columns, parse_table
+from gatewood.models.data.courses import is_arff, is_libsvm, read_arff, read_libsvm
+from gatewood.models.data.layout import Layout, Row, find_layout
+from gatewood.models.data.table import STAMP, Table, check_size, default_names
 from gatewood.models.errors import InputError
 
 # Commas come after the separators that are used beside decimal commas.
@@ -27,20 +31,61 @@ USUAL_DECIMAL_MARKS = {",": ".", ";": ","}
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 BLOCK_BYTES = 1 << 23
 HEAD_CHARACTERS = 1 << 19
+_STAMP = re.compile(r"(?m)^\[?((?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?)(?: ?-?> ?|\] ?)")
+"""The time before each line of a serial monitor: `12:00:01.123 -> ` or `[12:00:01] `."""
+_DRAWN = re.compile(r"[01?\n]+|[-.?_XxOo\n]+|[-.?_ \n]*[#*@\u2588][-.?_#*@\u2588 \n]*")
 
 
-def read_text(path: Path) -> Table:
+@dataclass(frozen=True)
+class Text:
+    path: Path
+    encoding: str
+    separator: str
+    quote: str
+    is_stamped: bool
+
+    def open(self, **options: Any) -> Any:
+        return open_data(self.path, "rt", encoding=self.encoding, **options)
+
+
+def read_text(path: Path, is_training: bool) -> Table:
     encoding = _encoding(path)
     with open_data(path, "rt", encoding=encoding) as file:
-        head = "".join(islice(filter(str.strip, file.readlines(HEAD_CHARACTERS)), 50))
-    separator = _separator(head)
-    with closing(_rows(path, encoding, separator)) as rows:
+        start = "".join(file.readlines(HEAD_CHARACTERS))
+        head = "".join(islice(filter(str.strip, start.splitlines(keepends=True)), 50))
+        if is_arff(start):
+            return read_arff(start + file.read())
+        if is_libsvm(head):
+            return read_libsvm(start + file.read())
+        if _DRAWN.fullmatch(start) and re.search(r"\S.*\S", start) and re.search(r"[^\s\d]", start):
+            return _read_lines((start + file.read()).split("\n"))
+    bare, stamps = _STAMP.subn("", head)
+    separator = _separator(bare)
+    is_single = '"' not in head and re.search(
+        f"(?m)(^|[{separator}]) *'[^']*'([{separator}]|$)", bare
+    )
+    text = Text(path, encoding, separator, "'" if is_single else '"', 2 * stamps > head.count("\n"))
+    with closing(_rows(text)) as rows:
         layout = find_layout(rows, USUAL_DECIMAL_MARKS.get(separator))
-    line_count = _count_lines(path, encoding, layout)
+    lines = _filled_lines(text, layout)
     # Arrow cannot skip spaces, whether they align columns or stand before a quote.
-    spaced = separator == " " or f'{separator} "' in head
-    quick = None if spaced else _read_regular(path, encoding, separator, layout, line_count)
-    return build_table(*(quick or gather_columns(_rows(path, encoding, separator), layout)), layout)
+    spaced = separator == " " or f"{separator} {text.quote}" in head
+    quick = None if spaced or text.is_stamped else _read_regular(text, layout, lines)
+    columns, lines = quick or gather_columns(_rows(text), layout)
+    names = None
+    if text.is_stamped and layout.header:
+        layout = replace(layout, header=[STAMP, *layout.header[1:]])
+    elif text.is_stamped:
+        names = [STAMP, *default_names(layout.width - 1)]
+    return build_table(columns, lines, layout, is_training, names)
+
+
+def _read_lines(lines: list[str]) -> Table:
+    """Drawings and strings of bits have no header or separator, and their spaces count."""
+    numbers = np.flatnonzero([bool(line.strip()) for line in lines])
+    check_size(len(numbers), max(map(len, lines)))
+    cells = pa.chunked_array([lines]).take(numbers)
+    return parse_table(default_names(1), [cells], numbers + 1, ".", False, False)
 
 
 def _encoding(path: Path) -> str:
@@ -75,10 +120,16 @@ def _separator(head: str) -> str:
     return sniff(bare) or mode(sniff(line) or " " for line in reversed(bare.splitlines() or [""]))
 
 
-def _rows(path: Path, encoding: str, separator: str) -> Generator[Row, None, None]:
-    with open_data(path, "rt", encoding=encoding, newline="") as file:
-        lines = (f"{text.expandtabs().strip()}\n" for text in file) if separator == " " else file
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+def _rows(text: Text) -> Generator[Row, None, None]:
+    separator = text.separator
+    with text.open(newline="") as lines:
+        if text.is_stamped:
+            lines = (_unstamped(line, separator, text.quote) for line in lines)
+        if separator == " ":
+            lines = (f"{line.expandtabs().strip()}\n" for line in lines)
+        reader = csv.reader(
+            lines, delimiter=separator, quotechar=text.quote, skipinitialspace=True, strict=True
+        )
         line = 1
         try:
             for cells in reader:
@@ -91,33 +142,44 @@ def _rows(path: Path, encoding: str, separator: str) -> Generator[Row, None, Non
             ) from error
 
 
-def _count_lines(path: Path, encoding: str, layout: Layout) -> int:
-    """The number of lines. Counting stops with an error as soon as it passes a limit."""
-    count, last = 0, "\n"
-    with open_data(path, "rt", encoding=encoding) as file:
+def _unstamped(line: str, separator: str, quote: str) -> str:
+    """The line with its stamp as a cell. A stamp with nothing after it is an empty line."""
+    stamp = _STAMP.match(line)
+    rest = line[stamp.end() :] if stamp else line
+    return f"{quote}{stamp[1] if stamp else ''}{quote}{separator}{rest}" if rest.strip() else "\n"
+
+
+def _filled_lines(text: Text, layout: Layout) -> NDArray:
+    """The data's lines that are not empty. Counting stops as soon as it passes a limit."""
+    count, last, empty = 0, "\n", []
+    with text.open() as file:
         while block := file.read(1 << 16):
+            if "\n\n" in (joined := last + block):
+                lines = joined.split("\n")[1:-1]
+                first = count + 1 + (last != "\n")
+                empty += [number for number, line in enumerate(lines, first) if not line]
             count, last = count + block.count("\n"), block[-1]
-            check_size(count + (last != "\n") - layout.first_line + 1, layout.width)
-    return count + (last != "\n")
+            check_size(count + (last != "\n") - len(empty) - layout.first_line + 1, layout.width)
+    numbers = np.arange(layout.first_line, count + (last != "\n") + 1)
+    return numbers[~np.isin(numbers, empty)]
 
 
 def _read_regular(
-    path: Path, encoding: str, separator: str, layout: Layout, line_count: int
+    text: Text, layout: Layout, lines: NDArray
 ) -> tuple[list[pa.ChunkedArray], NDArray] | None:
     """What `gather_columns` gives, several times sooner, if each line is exactly one whole row."""
     names = default_names(layout.width)
     options = arrow_csv.ReadOptions(
         column_names=names,
         skip_rows=layout.first_line - 1,
-        encoding=encoding.removesuffix("-sig"),
+        encoding=text.encoding.removesuffix("-sig"),
         block_size=BLOCK_BYTES,
     )
-    dialect = arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
+    dialect = arrow_csv.ParseOptions(delimiter=text.separator, quote_char=text.quote)
     as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
     try:
-        with arrow_csv.open_csv(path, options, dialect, as_text) as reader:
+        with arrow_csv.open_csv(text.path, options, dialect, as_text) as reader:
             cells = reader.read_all()
     except pa.ArrowInvalid:
         return None
-    lines = np.arange(layout.first_line, line_count + 1)
     return (cells.columns, lines) if len(cells) == len(lines) else None

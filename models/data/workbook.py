@@ -8,9 +8,11 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from gatewood.models.data.block import build_table, gather_columns
 from gatewood.models.data.cells import decimal_mark
 from gatewood.models.data.columns import listed
-from gatewood.models.data.layout import SAMPLE_ROWS, Row, build_table, find_layout, gather_columns
+from gatewood.models.data.layout import SAMPLE_ROWS, Row, find_layout
+from gatewood.models.data.numerals import as_cell
 from gatewood.models.data.table import Table, check_size
 from gatewood.models.errors import InputError
 from gatewood.models.progress import log
@@ -27,7 +29,7 @@ def split_sheet(path: Path) -> tuple[Path, str | None]:
     return path, None
 
 
-def read_workbook(path: Path, title: str | None) -> Table:
+def read_workbook(path: Path, title: str | None, is_training: bool) -> Table:
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         sheet = _first_table(book, path) if title is None else _named_sheet(book, title)
         check_size(sheet.height, sheet.width)
@@ -40,7 +42,7 @@ def read_workbook(path: Path, title: str | None) -> Table:
         return (Row(line, [_text(cell, mark) for cell in row]) for line, row in enumerate(cells, 1))
 
     layout = replace(find_layout(rows()), decimal_mark=mark)
-    return build_table(*gather_columns(rows(), layout), layout)
+    return build_table(*gather_columns(rows(), layout), layout, is_training)
 
 
 def _sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
@@ -76,6 +78,6 @@ def _first_table(book: CalamineWorkbook, path: Path) -> CalamineSheet:
 
 def _text(cell: Any, mark: str) -> str:
     if type(cell) is float:
-        return repr(cell).removesuffix(".0").replace(".", mark)
+        return as_cell(cell).replace(".", mark)
     # A column of times has some at midnight, which come as plain dates.
     return str(datetime(cell.year, cell.month, cell.day) if type(cell) is date else cell)

@@ -1,11 +1,12 @@
 """The encoder: from a table's rows to input words, and from its target to the true answers."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import NDArray
 
+from gatewood.models.data.notation import Notation
 from gatewood.models.encoding.fields import Field, field_from_json
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ class Encoder:
     named: bool = True
     target: str | None = None
     target_position: int | None = None
+    notations: dict[str, Notation] | None = field(default=None, hash=False)
+    """How training read each column of numbers. Files before version 3 do not say."""
+    levels: tuple[float, float] | None = None
+    """Black and white, if training had pictures of more than 8 bits."""
 
     @property
     def widths(self) -> list[int]:
@@ -53,11 +58,23 @@ class Encoder:
         ]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        content = asdict(self)
+        if self.notations is not None:
+            content["notations"] = {name: each.to_json() for name, each in self.notations.items()}
+        # Older files lack these keys, and must keep their fingerprints.
+        absent = [key for key in ("notations", "levels") if content[key] is None]
+        return {key: value for key, value in content.items() if key not in absent}
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
         fields = tuple(map(field_from_json, content["fields"]))
-        names = {key: tuple(content[key]) for key in ("columns", "identifiers")}
+        names = {
+            key: tuple(content[key])
+            for key in ("columns", "identifiers", "levels")
+            if key in content
+        }
         entries: dict[str, Any] = content | names | {"fields": fields}
+        if "notations" in content:
+            saved = content["notations"].items()
+            entries["notations"] = {name: Notation.from_json(each) for name, each in saved}
         return cls(**entries)

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewood.models.data.columns import as_numbers, match_columns, split_target
+from gatewood.models.data.columns import match_columns, split_target
 from gatewood.models.data.table import Table
+from gatewood.models.data.values import as_numbers
 from gatewood.models.errors import InputError
 from gatewood.models.hopfield.answers import Units
+from gatewood.models.hopfield.grids import as_grids, spelt_out
 from gatewood.models.progress import log
 
 MID_GREY = 127.5
@@ -26,7 +28,7 @@ class Patterns:
 
 
 def read_patterns(table: Table) -> Patterns:
-    table = _without_labels(table)
+    table = as_grids(spelt_out(_without_labels(table)))
     values = as_matrix(table.frame)
     if (blank := np.isnan(values)).any():
         row = blank.any(axis=1).argmax()
@@ -48,7 +50,9 @@ def read_patterns(table: Table) -> Patterns:
 def read_cues(
     table: Table, units: int, columns: tuple[str, ...] | None, shape: tuple[int, int] | None
 ) -> Units:
-    table = _without_labels(table)
+    table = spelt_out(_without_labels(table))
+    if table.frame.shape[1] != units:
+        table = as_grids(table, units)
     frame = table.frame
     if shape and table.picture_shape and shape != table.picture_shape:
         raise InputError(

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gatewood.models.data.columns import as_numbers, match_columns, match_labels, split_target
+from gatewood.models.data.columns import match_columns, match_labels, split_target
 from gatewood.models.data.table import as_table
+from gatewood.models.data.values import as_numbers
 from gatewood.models.errors import InputError
 
 

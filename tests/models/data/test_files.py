@@ -143,7 +143,7 @@ def test_workbook(tmp_path):
     sheet.append([None, "big", 1, "EU"])
     book.save(tmp_path / "data.xlsx")
     with pytest.raises(InputError, match="line 7: 'big'"):
-        read_table(tmp_path / "data.xlsx")
+        read_table(tmp_path / "data.xlsx", "train")
 
 
 def test_a_sheet_is_named_or_else_the_first_table(tmp_path, caplog):

@@ -10,8 +10,8 @@ import pytest
 
 from gatewood.models.data import table as limits
 from gatewood.models.data import text
-from gatewood.models.data.columns import as_numbers
 from gatewood.models.data.read import read_table
+from gatewood.models.data.values import as_numbers
 from gatewood.models.errors import InputError
 
 CLEAN = """\
@@ -76,6 +76,11 @@ def read(tmp_path):
         return read_table(path, part)
 
     return read
+
+
+@pytest.fixture
+def said(recwarn):
+    return lambda: " ".join(str(warning.message) for warning in recwarn)
 
 
 def assert_same(table, expected):
@@ -186,24 +191,24 @@ def test_quoted_text_may_hold_separators_and_lines(read):
     assert frame["note"].tolist() == ["a, b; c", "two\nlines", "it's 5\" long"]
 
 
-def test_none_and_na_can_be_categories(read, caplog):
+def test_none_and_na_can_be_categories(read, said):
     frame = read("size,region,pain,colour\n1,NA,None,red\nNone,EU,Mild,NA\n").frame
     assert frame["region"].tolist() == ["NA", "EU"]
     assert frame["pain"].tolist() == ["None", "Mild"]
     assert frame["size"].isna().tolist() == frame["colour"].isna().tolist() == [False, True]
-    assert "'NA' in column 'colour' is read as a missing value" in caplog.text
-    assert "'None' in column 'pain' is read as a category" in caplog.text
+    assert "'NA' in column 'colour' is read as a missing value" in said()
+    assert "'None' in column 'pain' is read as a category" in said()
     assert read("size,region,pain\n1,NA,None\n").frame.iloc[0].tolist() == [1, "NA", "None"]
 
 
-def test_codes_that_are_mostly_numbers_are_categories(read, caplog):
+def test_codes_that_are_mostly_numbers_are_categories(read, said):
     assert read("doors,y\n2,a\n4,b\n5more,a\n").frame["doors"].tolist() == ["2", "4", "5more"]
-    assert "line 4: '5more' in column 'doors'" in caplog.text
+    assert "line 4: '5more' in column 'doors'" in said()
 
 
-def test_categories_that_differ_only_in_case_are_kept_and_reported(read, caplog):
+def test_categories_that_differ_only_in_case_are_kept_and_reported(read, said):
     assert read("size,letter\n1,a\n2,A\n").frame["letter"].tolist() == ["a", "A"]
-    assert "both 'a' and 'A'" in caplog.text
+    assert "both 'a' and 'A'" in said()
 
 
 @pytest.mark.parametrize(
@@ -223,11 +228,12 @@ def test_units_and_accountants_signs_leave_numbers(read, spell):
     np.testing.assert_equal(as_numbers(few).tolist(), [np.nan, -4.5])
 
 
-def test_few_measures_or_mixed_units_are_categories(read, caplog):
-    assert read("term,y\n36 months,a\n60 months,b\n").frame["term"][0] == "36 months"
-    rows = "".join(f"{n}.5 {'kg' if n % 2 else 'g'},a\n" for n in range(30))
+def test_mixed_units_are_converted_or_else_categories(read, said):
+    assert read("term,y\n36 months,a\n1 month,b\n").frame["term"].tolist() == [36, 1]
+    assert read("v,y\n950 mV,a\n1.2 V,b\n20 mV,a\n").frame["v"].tolist() == [950, 1200, 20]
+    rows = "".join(f"{n}.5 {'lb' if n % 2 else 'g'},a\n" for n in range(30))
     assert read("mass,y\n" + rows).frame["mass"][0] == "0.5 g"
-    assert "'mass', with cells such as '0.5 g', is read as categories" in caplog.text
+    assert "'1.5 lb' in column 'mass' is not a number like the others" in said()
 
 
 def test_floats_are_read_exactly(read):
@@ -250,7 +256,7 @@ def test_floats_are_read_exactly(read):
         ("Title\n\n" + CLEAN.replace("0.125", "about 3"), "line 7: 'about 3' in column 'width'"),
         ("a,b\n" + "1.5,x\n" * 300 + "\n1.5.,y\n", "line 303: '1.5.'"),
         ("a,b\n" + "1,x\n2,y\n" * 50 + "about 2,y\n", "line 102: 'about 2'"),
-        ("size,mass\ncm,kg\n1.5,2\n2.5,3\n", "line 2: 'cm'"),
+        ("size,mass\nbig,heavy\n1.5,2\n2.5,3\n", "line 2: 'big'"),
         ("a\tb\n1,234\tx\n5\ty\n", "line 2: the comma of '1,234'"),
         (bytes(range(256)), "neither text"),
     ],
