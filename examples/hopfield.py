@@ -11,11 +11,10 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from gatewood import save_model
+from gatewood import HopfieldMemory, save_model
 from gatewood.boards.board import load_board
 from gatewood.flows.bitstream import build_bitstream
 from gatewood.flows.simulate import simulate
-from gatewood.hopfield import HopfieldMemory
 from gatewood.models.data.pictures import write_pictures
 from gatewood.models.data.read import read_table
 from gatewood.models.hopfield.patterns import random_patterns, with_noise

@@ -1,86 +1,110 @@
-"""Accuracy against size on the user's own data: one forest for each of several budgets."""
+"""Accuracy against size on the user's own data: one model for each of several sizes."""
 
-import io
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter
 
-from gatewood.forest_fit import check_budget, counted_luts, fit_forest
-from gatewood.models.data.table import Table
-from gatewood.models.examples import Examples, read_examples, training_and_test
-from gatewood.models.files import staged_folder
-from gatewood.models.forest.golden import Forest
+from gatewood.holdout import Holdout, read_holdout
+from gatewood.kinds import Kind, files_in, kind_named
+from gatewood.kinds.size import counted_luts
+from gatewood.models.errors import InputError
+from gatewood.models.files import check_output_folder, staged_folder
+from gatewood.models.model import Model
 from gatewood.models.modelfile import save_model
 from gatewood.models.progress import progress_bar
+from gatewood.models.settings import settings_of
 from gatewood.rtl.core import CoreOptions
+from gatewood.scores import Score, measure, warn_of_silent_classes
+from gatewood.spreadsheets import as_text
 
-BUDGETS = (100, 200, 400, 800, 1600)
+TABLE, PLOT = "sweep.csv", "sweep.png"
+RECALL = "recall_"
+_LABELS = {"accuracy": "accuracy", "r2": "R²", "quantisation_error": "quantisation error"}
 
 
 def sweep(
     data: str | Path,
     folder: str | Path,
-    budgets: Sequence[int] = BUDGETS,
+    budgets: Sequence[int] | None = None,
     *,
-    target: str | None = None,
-    task: str | None = None,
-    image: tuple[int, int] | None = None,
-    seed: int = 0,
+    kind: str = "aln",
+    sizes: Sequence[Any] | None = None,
     jobs: int = -1,
+    **given: Any,
 ) -> pd.DataFrame:
-    """Write a model for each budget, `sweep.csv` and `sweep.png`, and return the table.
+    """Write a model for each size, `sweep.csv` and `sweep.png`, and return the table.
 
-    The budgets run through joblib, so `joblib.parallel_config(backend="dask")` sends them to a
-    cluster. Accuracy is on held-out rows, as in `deploy`.
+    `budgets` are in LUT4. Without them, `sizes` are values of the kind's own measure of size.
+    `given` are the other options of `gatewood train KIND`. Scores are on held-out rows, as in
+    `deploy`. The models run through joblib, so `joblib.parallel_config(backend="dask")` sends them
+    to a cluster.
     """
-    budgets = sorted(set(budgets))
-    for luts in budgets:
-        check_budget(luts)
-    training, test, _ = training_and_test(data, target, seed, task)
-    examples = read_examples(training, target, task, image)
-    examples.encoder.truth(test, examples.classes)
-    with staged_folder(Path(folder)) as stage:
-        # The largest go first, so that no core is left with a long one at the end.
-        points = Parallel(jobs, return_as="generator", max_nbytes=None)(
-            delayed(_point)(examples, test, luts, seed) for luts in reversed(budgets)
-        )
+    chosen = kind_named(kind)
+    varied = chosen.size if budgets is None else "luts"
+    if given.get(varied) is not None:
+        raise InputError(f"the sweep varies {varied}; give the values to try with --sizes")
+    wanted = next(each for each in (budgets, sizes, chosen.sizes) if each is not None)
+    values = sorted({_size(chosen, varied, size) for size in wanted}, key=np.prod)
+    names = ["x".join(map(str, np.atleast_1d(value))) for value in values]
+    files = [f"{varied}-{name}.model" for name in names]
+    settings = chosen.configure(**given)
+    check_output_folder(folder, [*files, TABLE, PLOT], [data, *files_in(settings)])
+    holdout = read_holdout(data, chosen, settings)
+    # The largest go first, so that no core is left with a long one at the end.
+    points = Parallel(jobs, return_as="generator", max_nbytes=None)(
+        delayed(_point)(chosen, holdout, replace(settings, **{varied: value}))
+        for value in reversed(values)
+    )
+    results = list(progress_bar("Sweeping", len(values), iterable=points, unit="model"))[::-1]
+    with staged_folder(folder) as stage:
         rows = []
-        for forest, row in progress_bar("Sweeping", len(budgets), iterable=points, unit="forest"):
-            save_model(forest, stage / row["model"])
-            rows.append(row)
-        table = pd.DataFrame(rows[::-1])
-        table.to_csv(stage / "sweep.csv", index=False)
-        (stage / "sweep.png").write_bytes(_plot(table))
+        for name, file, (model, luts, score) in zip(names, files, results, strict=True):
+            save_model(model, stage / file)
+            warn_of_silent_classes(score, f"{holdout.rows}, as {file}")
+            size = {"budget" if varied == "luts" else varied: int(name) if name.isdigit() else name}
+            rows.append(size | {"luts": luts, measure(score): score[measure(score)], "model": file})
+            rows[-1] |= _by_class(score)
+        table = pd.DataFrame(rows)
+        table.rename(columns=as_text).to_csv(stage / TABLE, index=False)
+        _plot(table).savefig(stage / PLOT, dpi=130)
     return table
 
 
-def _point(examples: Examples, test: Table, luts: int, seed: int) -> tuple[Forest, dict[str, Any]]:
-    forest = fit_forest(examples, luts, seed=seed)
-    measure = "accuracy" if examples.classes else "r2"
-    return forest, {
-        "budget": luts,
-        "luts": counted_luts(forest, CoreOptions()),
-        measure: forest.score(test)[measure],
-        "model": f"luts-{luts}.model",
-    }
+def _size(kind: Kind, name: str, size: Any) -> Any:
+    """Checked, and from text as the command line would take it."""
+    parsers = {setting.name: setting.option.parse for setting in settings_of(kind.settings)}
+    if isinstance(size, str) and (parse := parsers.get(name)):
+        size = parse(size)
+    return getattr(kind.configure(**{name: size}), name)
 
 
-def _plot(table: pd.DataFrame) -> bytes:
-    if "r2" in table:
-        label, scores = "Held-out R²", table["r2"]
-    else:
-        label, scores = "Held-out accuracy, %", 100 * table["accuracy"]
+def _point(kind: Kind, holdout: Holdout, settings: Any) -> tuple[Model, int, Score]:
+    model = kind.training.fit(holdout.prepared, settings, CoreOptions())
+    return model, counted_luts(model, CoreOptions()), model.score(holdout.test)
+
+
+def _by_class(score: Score) -> dict[str, float]:
+    beside = {key: score[key] for key in ("constant_accuracy", "balanced_accuracy") if key in score}
+    return beside | {f"{RECALL}{name}": share for name, share in score.get("recall", {}).items()}
+
+
+def _plot(table: pd.DataFrame) -> Figure:
+    size, _, score = table.columns[:3]
     figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="LUT4", ylabel=label)
-    axes.plot(table["luts"], scores, "o-")
-    axes.set_xticks(table["luts"].unique())
-    axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    axes = figure.add_subplot(xlabel=size, ylabel=f"Held-out {_LABELS[score]}")
+    if size == "budget":
+        axes.set(xscale="log", xlabel="LUT4")
+        axes.set_xticks(table["luts"], table["luts"].astype(str))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.plot(table["luts"] if size == "budget" else table[size].astype(str), table[score], "o-")
+    if score == "accuracy":
+        axes.yaxis.set_major_formatter("{x:.1%}")
     axes.grid(alpha=0.3)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=130)
-    return picture.getvalue()
+    return figure

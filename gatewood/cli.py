@@ -17,6 +17,9 @@ from pkgutil import iter_modules
 from gatewood import commands
 from gatewood.models.errors import GatewoodError, GatewoodWarning
 
+CLOSED_PIPE = 141
+"""A shell's status for death by SIGPIPE. Windows has no such signal."""
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -41,9 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)
     log.propagate = False
-    # Being terminated or hung up on unwinds as Ctrl-C does, so that no tool is left running.
-    for ending in signal.SIGTERM, signal.SIGHUP:
-        if signal.getsignal(ending) != signal.SIG_IGN:
+    # Being terminated or hung up on unwinds as Ctrl-C does, so that no work folder is left.
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
     # A last search for cycles among pandas's and numba's objects is a sixth of a short command.
     atexit.register(gc.freeze)
@@ -57,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader has gone, as with `| head`. Python would fail again as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return CLOSED_PIPE
     except GatewoodError as error:
         log.error("gatewood: %s", error)
         return 1

@@ -1,23 +1,28 @@
 """The whole job: from a table to a verified bitstream."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gatewood.flows.bitstream import build_bitstream
-from gatewood.flows.build.folder import PAGE
+from gatewood.flows.build.folder import FAILURE_LOG, MODEL, PAGE, REPORT
 from gatewood.flows.errors import FitError
 from gatewood.flows.simulate import simulate
-from gatewood.forest_fit import LEAST_LUTS, fit_forest, planned_luts
-from gatewood.models.examples import read_examples, training_and_test
+from gatewood.flows.tools import refuse_windows
+from gatewood.holdout import Holdout, read_holdout
+from gatewood.kinds import Kind, files_in, kind_named
+from gatewood.kinds.settings import Budget, Question
+from gatewood.models.errors import InputError
 from gatewood.models.files import check_output_folder
 from gatewood.models.progress import log
 from gatewood.report.page import render
 from gatewood.report.trial import Trial
 from gatewood.rtl.core import CoreOptions
+from gatewood.scores import Score, announce, beats_constant, in_words
 
 ATTEMPTS = 4
-SHRINKAGE = 0.75
+BUILD_SETTINGS = ("baud", "time_limit", "native")
 
 
 def deploy(
@@ -25,51 +30,71 @@ def deploy(
     options: CoreOptions,
     folder: str | Path,
     *,
-    target: str | None = None,
-    task: str | None = None,
-    image: tuple[int, int] | None = None,
-    luts: int | None = None,
-    rule: str = "forest",
-    seed: int = 0,
+    kind: str = "aln",
     simulator: str | None = None,
-    **build_settings: Any,
+    **given: Any,
 ) -> dict[str, Any]:
-    """Train a forest for the board of `options`, check its core and build it. Gives the report.
+    """Train a model for the board of `options`, check its core and build it. Gives the report.
 
-    It is scored on the data's own test part, or else on a fifth of its rows that training does not
-    see. A forest that cannot be built is trained again, smaller.
+    `given` are the options of `gatewood train KIND`, and those of `build_bitstream`. The model is
+    scored on rows that training does not see, and is not built if a constant answer does as well.
+    One that cannot be built is trained again, smaller.
     """
-    folder, source = Path(folder), Path(data).absolute().name
-    check_output_folder(folder)
-    training, test, _ = training_and_test(data, target, seed, task)
-    examples = read_examples(training, target, task, image)
-    # Test rows that cannot be read should fail now, not after training.
-    examples.encoder.truth(test, examples.classes)
+    refuse_windows()
+    if options.board is None:
+        raise InputError("a deployment needs a board; give CoreOptions(board=load_board(name))")
+    building = {name: given.pop(name) for name in BUILD_SETTINGS if name in given}
+    chosen = kind_named(kind)
+    settings = chosen.configure(**given)
+    check_output_folder(folder, [FAILURE_LOG, MODEL, REPORT, PAGE], [data, *files_in(settings)])
+    holdout = read_holdout(data, chosen, settings)
     for attempts_left in reversed(range(ATTEMPTS)):
-        # The board's own ceiling needs no synthesis: the build is the proof.
-        forest = fit_forest(examples, luts, options, seed, confirm=luts is not None, rule=rule)
-        trial = Trial(model=forest, table=test, source=source, origin="held out", training=training)
-        score, rows = trial.score, f"{trial.score['rows']:,}"
-        if "accuracy" in score:
-            log.info("Accuracy on %s held-out rows: %.2f%%.", rows, 100 * score["accuracy"])
-        else:
-            log.info("R squared on %s held-out rows: %.3f.", rows, score["r2"])
-        checked = simulate(forest, trial.simulated_words(), simulator=simulator, options=options)
+        if isinstance(settings, Budget) and given.get("luts") is None:
+            # Only the user's own budget needs a synthesis: the build proves the board's.
+            settings.confirm = False
+        model = chosen.training.fit(holdout.prepared, settings, options)
+        trial = chosen.report.Trial(
+            model=model,
+            table=holdout.test,
+            source=Path(data).absolute().name,
+            origin="held out",
+            training=holdout.training,
+            split=holdout.method,
+        )
+        _check_worth(trial.score, holdout, chosen)
+        checked = simulate(model, trial.simulated_words(), simulator=simulator, options=options)
         finish = partial(_add_page, trial, options, checked)
         try:
-            report = build_bitstream(forest, options, folder, finish=finish, **build_settings)
+            report = build_bitstream(model, options, folder, finish=finish, **building)
             break
         except FitError as error:
-            luts = int(SHRINKAGE * planned_luts(forest, options))
-            if not attempts_left or luts < LEAST_LUTS:
+            if not (
+                attempts_left and (smaller := chosen.training.shrink(model, settings, options))
+            ):
                 raise
-            log.info("%s\nTraining again, within %s LUT4.", error, f"{luts:,}")
-    log.info("The report is %s.", folder / PAGE)
+            changes = ", ".join(f"{name} = {value}" for name, value in smaller.items())
+            log.info("%s\nTraining again, with %s.", error, changes)
+            settings = replace(settings, **smaller)
+    log.info("The report is %s.", Path(folder, PAGE))
     return report
+
+
+def _check_worth(score: Score, holdout: Holdout, kind: Kind) -> None:
+    if not beats_constant(score):
+        advice = kind.advice
+        if issubclass(kind.settings, Question):
+            advice = f"another --target, more rows, columns that tell more, {advice}"
+        raise InputError(
+            "the model does no better than a constant answer, so it was not built.\n"
+            f"{in_words(score, holdout.rows)}\nTry {advice}. "
+            "To build it all the same, use `train` and then `bitstream`"
+        )
+    announce(score, holdout.rows)
 
 
 def _add_page(
     trial: Trial, options: CoreOptions, checked: dict[str, Any], stage: Path, report: dict[str, Any]
 ) -> None:
-    report.update(held_out=trial.score, baseline=trial.baseline, verified=checked, page=PAGE)
+    report.update(held_out=trial.score, split=trial.split, all_rows=trial.is_all_rows)
+    report.update(baseline=trial.baseline, verified=checked, page=PAGE)
     (stage / PAGE).write_bytes(render(trial.model, trial, options, report))

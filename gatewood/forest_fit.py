@@ -1,119 +1,13 @@
-"""Training a forest to a size that synthesis confirms."""
+"""The earlier home of `gatewood.kinds.aln.fit`."""
 
-from functools import lru_cache
 from typing import Any
 
-from gatewood.boards.board import Board
-from gatewood.flows.size import core_budget, count_luts
-from gatewood.models.counters.training import CounterTrainer
-from gatewood.models.errors import InputError
-from gatewood.models.examples import Examples
-from gatewood.models.forest.golden import Forest
-from gatewood.models.forest.training import Trainer
-from gatewood.models.progress import log
-from gatewood.rtl import forest as generator
+from gatewood.kinds.aln import KIND
+from gatewood.kinds.aln.fit import counted_luts, fit, most_luts, planned_luts
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.lib.schedule import SHORTEST_PERIOD, Pipeline, stage_period
 
-RULES: dict[str, Any] = {"forest": Trainer, "counters": CounterTrainer}
-DEFAULT_LUTS = 1000
-LEAST_LUTS = 16
-MOST_LUTS = 100_000
-SYNTHESIS_EXCESS = 1.02
-DEEP_SYNTHESIS_EXCESS = 1.15
-"""How much larger than its plan a core is expected to be, until synthesis has shown it.
-
-Yosys spends LUTs on speed wherever it finds many gates between two registers.
-"""
-HANDSHAKE_LUTS = 3
-SLOW_TO_COUNT = 1200
-"""From this budget on, synthesis takes longer than training, so a safe margin stands in for it."""
+__all__ = ["counted_luts", "fit_forest", "most_luts", "planned_luts"]
 
 
-def fit_forest(
-    examples: Examples,
-    luts: int | None = None,
-    options: CoreOptions | None = None,
-    seed: int = 0,
-    *,
-    confirm: bool = True,
-    rule: str = "forest",
-    **settings: Any,
-) -> Forest:
-    """The best forest whose core, built with `options`, is within `luts` and fits their board."""
-    if luts is not None:
-        check_budget(luts)
-    if rule not in RULES:
-        raise InputError(f"rule is {rule!r}; choose {' or '.join(map(repr, RULES))}")
-    options = options or CoreOptions()
-    shallow = stage_period(options) == SHORTEST_PERIOD
-    excess = SYNTHESIS_EXCESS if shallow else DEEP_SYNTHESIS_EXCESS
-
-    def sizer(forest: Forest) -> tuple[float, int]:
-        budget = _budget(luts, options.board, forest)
-        if shallow and budget >= SLOW_TO_COUNT:
-            return most_luts(forest, options), budget
-        return excess * planned_luts(forest, options), budget
-
-    trainer = RULES[rule](examples, sizer, seed, **settings)
-    forest = trainer.fit()
-    size, budget = sizer(forest)
-    while confirm and most_luts(forest, options) > budget:
-        log.info("Confirming the size by synthesis.")
-        counted = counted_luts(forest, options)
-        if counted <= budget:
-            amount = f"{counted:,}"
-            break
-        if not forest.votes:
-            raise InputError("no forest fits the board beside its link; choose a larger board")
-        # Synthesis is a little different each time, so aim a little lower than it asks.
-        excess *= 1.005 * counted / size
-        forest = trainer.trim()
-        size, budget = sizer(forest)
-    else:
-        amount = f"at most {most_luts(forest, options):,}" if confirm else f"about {size:,.0f}"
-    log.info("The core takes %s of %s LUT4.", amount, f"{budget:,}")
-    if trainer.useful_luts < budget:
-        log.info("A larger forest did no better on validation rows.")
-    if not forest.votes:
-        log.warning("No tree was worth its LUTs, so the forest always gives the same answer.")
-    return forest
-
-
-def check_budget(luts: int) -> None:
-    if not LEAST_LUTS <= luts <= MOST_LUTS:
-        raise InputError(f"a budget is from {LEAST_LUTS} to {MOST_LUTS:,} LUTs, not {luts:,}")
-
-
-@lru_cache(maxsize=1)
-def counted_luts(forest: Forest, options: CoreOptions) -> int:
-    """By synthesis. A caller may ask again for the forest just trained at no cost."""
-    return count_luts(generator.plan_core(forest, options))
-
-
-def planned_luts(forest: Forest, options: CoreOptions) -> int:
-    pipeline = _pipeline(forest, options)
-    return pipeline.luts + pipeline.groups[0] + forest.output_bits + HANDSHAKE_LUTS
-
-
-def most_luts(forest: Forest, options: CoreOptions) -> int:
-    """A size that synthesis stays within.
-
-    A gate between two registers is one LUT, so only adders can grow: Yosys builds short ones from
-    gates. With many gates between registers it is free to rebuild them all.
-    """
-    planned = planned_luts(forest, options)
-    if stage_period(options) != SHORTEST_PERIOD:
-        return 2 * planned
-    return planned + planned // 200 + _pipeline(forest, options).adder_luts // 3 + 12
-
-
-@lru_cache(maxsize=1)
-def _pipeline(forest: Forest, options: CoreOptions) -> Pipeline:
-    return generator.plan_core(forest, options).pipeline
-
-
-def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
-    if board is None:
-        return luts or DEFAULT_LUTS
-    return core_budget(board, forest.input_bits, luts)
+def fit_forest(examples: Any, luts: int | None = None, **given: Any) -> Any:
+    return fit(examples, KIND.configure(luts=luts, **given), CoreOptions())

@@ -1,7 +1,6 @@
 """Printing a model's answers, whether the golden model gave them or a board."""
 
 import json
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -12,7 +11,6 @@ if TYPE_CHECKING:
     from gatewood.models.model import Model
 
 _BATCH = 4096
-_FORMULA = re.compile(r"=.|[-+@].*[(|!]")
 
 
 def add_answer_options(parser: ArgumentParser) -> None:
@@ -25,7 +23,7 @@ def add_answer_options(parser: ArgumentParser) -> None:
 def print_answers(model: "Model", outputs: "Words", args: Namespace) -> None:
     import numpy as np
 
-    from gatewood.models.progress import log
+    from gatewood.spreadsheets import as_text
 
     if args.pictures:
         from gatewood.models.data.pictures import write_pictures
@@ -35,9 +33,10 @@ def print_answers(model: "Model", outputs: "Words", args: Namespace) -> None:
     keys = np.ascontiguousarray(outputs).view(f"V{outputs.shape[1]}").ravel().tolist()
     rows = {key: row for row, key in enumerate(keys)}
     distinct = outputs[list(rows.values())]
-    lines = list(map(json.dumps, model.records(distinct))) if args.json else model.lines(distinct)
-    if formula := next(filter(_FORMULA.match, lines), None):
-        log.warning("A spreadsheet would run the answer %r as a formula; use --json.", formula)
+    if args.json:
+        lines = list(map(json.dumps, model.records(distinct)))
+    else:
+        lines = list(map(as_text, model.lines(distinct)))
     spelt = {key: f"{line}\n" for key, line in zip(rows, lines, strict=True)}
     # In batches, since with PYTHONUNBUFFERED each write is a system call.
     for start in range(0, len(keys), _BATCH):

@@ -4,38 +4,15 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gatewood.models.errors import InputError
-
 if TYPE_CHECKING:
     from gatewood.boards.board import Board
     from gatewood.rtl.core import CoreOptions
-
-
-def whole(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
 
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
-
-
-def height_and_width(text: str) -> tuple[int, int]:
-    height, _, width = text.lower().partition("x")
-    if not (height.isdecimal() and width.isdecimal()):
-        raise ArgumentTypeError(f"{text!r} is not a height and a width, such as 28x28")
-    return int(height), int(width)
-
-
-def add_task(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--task",
-        choices=["classify", "regress"],
-        help="take the target as classes or as a quantity (default: go by its values)",
-    )
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -55,19 +32,6 @@ def add_folder(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="DIR", type=Path, required=True, help="the folder to write"
     )
-
-
-def check_output_file(output: Path, data: Path) -> None:
-    """Refuse now what would fail, or destroy the data, after a long run."""
-    from gatewood.models.data.workbook import split_sheet
-
-    data, _ = split_sheet(data)
-    if output.is_dir():
-        raise InputError(f"{output} is a folder; name a file for the output")
-    if output.exists() and not output.is_file():
-        raise InputError(f"{output} is not an ordinary file; name another output")
-    if output.exists() and data.exists() and output.samefile(data):
-        raise InputError(f"{output} is the data itself; name another file for the output")
 
 
 def add_board(parser: ArgumentParser, *, required: bool = False) -> None:
@@ -101,7 +65,9 @@ def add_simulator(parser: ArgumentParser, *, vhdl: bool = False) -> None:
 
 
 def add_baud(parser: ArgumentParser) -> None:
-    parser.add_argument("--baud", type=positive, help="the serial line's rate (default: 1000000)")
+    parser.add_argument(
+        "--baud", type=positive, help="the serial line's rate (default: the board's)"
+    )
 
 
 def board_from(args: Namespace) -> "Board | None":
@@ -116,3 +82,7 @@ def core_options_from(args: Namespace) -> "CoreOptions":
     return CoreOptions(
         optimize=args.optimize, engine=args.engine, board=board_from(args), mhz=args.mhz
     )
+
+
+def height_and_width(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.lower().split("x")))

@@ -35,9 +35,8 @@ def run(args: Namespace) -> None:
     # Boards that differ only in their chip share their notes.
     notes: dict[tuple[str, ...], list[str]] = {}
     for board in boards:
-        wiring = (
-            f"Clock on pin {board.clock_pin}, serial in on {board.rx_pin}, out on {board.tx_pin}."
-        )
+        serial = f"serial in on {board.rx_pin}, out on {board.tx_pin}, at {board.baud:,} baud"
+        wiring = f"Clock on pin {board.clock_pin}, {serial if board.rx_pin else 'no serial pins'}."
         lines = tuple(filter(None, [wiring, board.programming_hint, *board.notes]))
         notes.setdefault(lines, []).append(board.name)
     for lines, names in notes.items():

@@ -19,7 +19,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from gatewood.boards.protocol import DEFAULT_BAUD
     from gatewood.flows.emulate import emulate
     from gatewood.models.modelfile import load_model
     from gatewood.models.progress import log
@@ -33,7 +32,7 @@ def run(args: Namespace) -> None:
 
     model, options = load_model(args.model), core_options_from(args)
     try:
-        emulate(model, options, announce, simulator=args.sim, baud=args.baud or DEFAULT_BAUD)
+        emulate(model, options, announce, simulator=args.sim, baud=args.baud)
     except KeyboardInterrupt:
         # Once it serves, that is how it is meant to end.
         if not ports:

@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from gatewood.commands._arguments import add_data, add_model
 
@@ -13,17 +12,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def describe(score: dict[str, Any]) -> str:
-    return ", ".join(
-        f"{name} {value:.4f}" if isinstance(value, float) else f"{name} {value:,}"
-        for name, value in score.items()
-        if name != "recall"
-    )
-
-
 def run(args: Namespace) -> None:
     from gatewood.models.data.read import read_table
     from gatewood.models.modelfile import load_model
+    from gatewood.scores import as_lines, full_score, warn_of_silent_classes
 
-    score = load_model(args.model).score(read_table(args.data))
-    print(json.dumps(score) if args.json else describe(score))
+    score = full_score(load_model(args.model), read_table(args.data))
+    warn_of_silent_classes(score, f"rows of {args.data}")
+    print(json.dumps(score) if args.json else as_lines(score))

@@ -33,11 +33,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from gatewood.models.files import check_output_file
     from gatewood.models.modelfile import load_model
     from gatewood.models.progress import log
-    from gatewood.report.page import check_output_page, write_report
+    from gatewood.report.page import write_report
 
-    check_output_page(args.output, [args.model])
+    check_output_file(args.output, [args.model])
     write_report(
         load_model(args.model),
         args.output,

@@ -11,7 +11,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_data(parser)
     parser.add_argument("--port", help="the serial port (default: found by its USB id)")
     parser.add_argument(
-        "--baud", type=positive, help="the rate that the board was built with (default: 1000000)"
+        "--baud",
+        type=positive,
+        help="the rate that the board was built with (default: each board's is tried)",
     )
     add_board(parser)
     parser.add_argument(
@@ -25,13 +27,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from gatewood.boards.driver import DEFAULT_TIMEOUT, Device
-    from gatewood.boards.protocol import DEFAULT_BAUD
     from gatewood.models.data.read import read_table
     from gatewood.models.modelfile import load_model
 
     model = load_model(args.model)
     inputs = model.encode(read_table(args.data))
-    baud, timeout = args.baud or DEFAULT_BAUD, args.timeout or DEFAULT_TIMEOUT
-    with Device(model, args.port, baud, board_from(args), timeout) as device:
+    timeout = args.timeout or DEFAULT_TIMEOUT
+    with Device(model, args.port, args.baud, board_from(args), timeout) as device:
         outputs = device.evaluate(inputs)
     print_answers(model, outputs, args)

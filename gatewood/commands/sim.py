@@ -46,8 +46,11 @@ def run(args: Namespace) -> None:
     from gatewood.flows.simulate import simulate
     from gatewood.models.data.read import read_table
     from gatewood.models.errors import InputError
+    from gatewood.models.files import check_output_file
     from gatewood.models.modelfile import load_model
 
+    if args.waves:
+        check_output_file(args.waves, [args.model, args.data, args.board, args.build])
     model = load_model(args.model)
     options, baud = core_options_from(args), args.baud or DEFAULT_BAUD
     if args.build:

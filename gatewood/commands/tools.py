@@ -19,15 +19,21 @@ def run(args: Namespace) -> None:
     import shutil
     from importlib.metadata import version as package_version
 
-    from gatewood.flows.sim.simulators import ensure_simulator, find_simulator
+    from gatewood.flows.sim.simulators import NoBuildError, ensure_simulator, find_simulator
     from gatewood.flows.tools import INSTALL, version
+    from gatewood.models.progress import log
 
     def show(tool: str, description: str) -> None:
         print(f"{tool:<15} {description}", flush=True)
 
     for name in SIMULATORS:
         if args.fetch in ("all", name):
-            ensure_simulator(name)
+            try:
+                ensure_simulator(name)
+            except NoBuildError as error:
+                if args.fetch == name:
+                    raise
+                log.warning("%s", error)
 
     for package in ("gatewood", "myhdl", "cocotb", "edalize"):
         show(package, package_version(package))

@@ -1,51 +1,51 @@
 """Train a model and save it."""
 
-from argparse import ArgumentParser, Namespace
-from importlib import import_module
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
-from pkgutil import iter_modules
-from types import ModuleType
 
-from gatewood import commands
-from gatewood.commands._arguments import add_board, add_data, board_from, check_output_file, whole
-
-_PREFIX = "_train_"
-
-
-def trainers() -> dict[str, ModuleType]:
-    """A module for each kind: a docstring, `add_arguments(parser)`, `train(args, table, board)`."""
-    return {
-        name.removeprefix(_PREFIX): import_module(f"{commands.__name__}.{name}")
-        for _, name, _ in iter_modules(commands.__path__)
-        if name.startswith(_PREFIX)
-    }
-
-
-def add_training_arguments(parser: ArgumentParser) -> None:
-    add_data(parser)
-    parser.add_argument("--target", metavar="COLUMN", help="what to predict (default: the last)")
-    parser.add_argument("--seed", metavar="N", type=whole, default=0, help="(default: 0)")
+from gatewood.commands._arguments import add_board, add_data, board_from
+from gatewood.commands._settings import add_settings, given_settings
+from gatewood.kinds import files_in, kinds
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    kinds = parser.add_subparsers(metavar="KIND", required=True)
-    for kind, trainer in trainers().items():
-        subparser = kinds.add_parser(kind, help=trainer.__doc__, description=trainer.__doc__)
-        add_training_arguments(subparser)
+    subparsers = parser.add_subparsers(metavar="KIND", required=True)
+    for kind in kinds().values():
+        subparser = subparsers.add_parser(kind.name, help=kind.summary, description=kind.summary)
+        add_data(subparser)
         subparser.add_argument(
             "-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write"
         )
         add_board(subparser)
-        trainer.add_arguments(subparser)
-        subparser.set_defaults(train=trainer.train)
+        if names := " and ".join(kind.pictures):
+            subparser.add_argument("--pictures", type=Path, metavar="DIR", help=f"for {names}")
+        add_settings(subparser, kind)
+        if not hasattr(kind.settings, "target"):
+            # The kind's own refusal says more than argparse's.
+            subparser.add_argument("--target", help=SUPPRESS)
+        subparser.set_defaults(kind=kind, pictures=None)
 
 
 def run(args: Namespace) -> None:
     from gatewood.models.data.read import read_table
+    from gatewood.models.files import check_output_file, check_output_folder
     from gatewood.models.modelfile import save_model
+    from gatewood.models.predictor import Predictor
     from gatewood.models.progress import log
+    from gatewood.rtl.core import CoreOptions
+    from gatewood.scores import announce
 
-    check_output_file(args.output, args.data)
-    board = board_from(args)
-    save_model(args.train(args, read_table(args.data, part="train"), board), args.output)
+    kind, settings = args.kind, args.kind.configure(**given_settings(args))
+    inputs = [args.data, args.board, *files_in(settings)]
+    check_output_file(args.output, inputs)
+    if args.pictures:
+        check_output_folder(args.pictures, kind.pictures, inputs)
+    options, table = CoreOptions(board=board_from(args)), read_table(args.data, part="train")
+    model = kind.training.fit(kind.training.prepare(table, settings), settings, options)
+    save_model(model, args.output)
+    if isinstance(model, Predictor):
+        announce(model.score(table), "rows that it learned from")
     log.info("Wrote %s.", args.output)
+    if args.pictures:
+        pictures = kind.report.write_pictures(model, args.pictures)
+        log.info("Wrote %s.", " and ".join(map(str, pictures)))

@@ -1,7 +1,6 @@
 """Writing the page, from a model and whatever else is known of it."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from importlib.metadata import version
 from math import sqrt
 from numbers import Integral
@@ -13,12 +12,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gatewood.boards.protocol import DEFAULT_BAUD
 from gatewood.flows.build.folder import MODEL, REPORT, Build, read_build
+from gatewood.kinds import kind_named
 from gatewood.models.data.read import read_table, read_test_part
-from gatewood.models.data.workbook import split_sheet
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
-from gatewood.models.files import write_atomically
-from gatewood.models.model import Model
+from gatewood.models.files import check_output_file, write_atomically
+from gatewood.models.model import Fitted, Model, as_model
 from gatewood.models.modelfile import fingerprint
 from gatewood.report.trial import Trial
 from gatewood.rtl.core import CoreOptions, plan_core
@@ -27,7 +26,7 @@ LONGEST_NAME = 80
 
 
 def write_report(
-    model: Model,
+    model: Model | Fitted,
     path: str | Path,
     data: str | Path | None = None,
     *,
@@ -41,14 +40,14 @@ def write_report(
     The model is scored on `data`, beside a baseline that learns from `training_data`. The board's
     figures come from the folder `build`. Each level in `verify` is simulated first.
     """
-    path = Path(path)
-    check_output_page(path, [data, training_data])
+    model = as_model(model)
+    check_output_file(path, [data, training_data])
     if training_data and not data:
         raise InputError("the training data is only for comparison; give rows to score with --data")
     built = read_build(build, model) if build else None
     if built:
         folder = built.bitstream.parent
-        check_output_page(path, [built.bitstream, built.netlist, folder / MODEL, folder / REPORT])
+        check_output_file(path, [built.bitstream, built.netlist, folder / MODEL, folder / REPORT])
     if set(verify) - {"core"} and not built:
         raise InputError("every level but `core` checks a whole chip; name its folder with --build")
     trial = read_trial(model, Path(data), training_data) if data else None
@@ -57,18 +56,10 @@ def write_report(
     write_atomically(path, render(model, trial, options, report, checks))
 
 
-def check_output_page(path: Path, sources: Sequence[str | Path | None]) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file for the page")
-    for source, _ in (split_sheet(Path(source)) for source in sources if source):
-        if path.exists() and source.exists() and path.samefile(source):
-            raise InputError(f"{path} is what the page is made from; name another file for it")
-
-
 def read_trial(model: Model, data: Path, training_data: str | Path | None) -> Trial:
     test = read_test_part(data)
     training = Path(training_data) if training_data else None if test is None else data
-    return Trial(
+    return kind_named(model.kind).report.Trial(
         model=model,
         table=read_table(data) if test is None else test,
         source=data.absolute().name,
@@ -104,7 +95,7 @@ def render(
     checks: Sequence[dict[str, Any]] = (),
 ) -> bytes:
     """`build` is the content of a `report.json`, and each of `checks` a result of `simulate`."""
-    recorded = [build["verified"]] if build and "verified" in build else []
+    recorded = [build[key] for key in ("verified", "netlist_verified") if build and key in build]
     variables = {
         "model": model,
         "fingerprint": fingerprint(model),
@@ -115,15 +106,15 @@ def render(
         "build": build,
         "checks": {check["level"]: check for check in [*recorded, *checks]},
     }
-    variables |= import_module(f"gatewood.report.kinds.{model.kind}").describe(model, trial)
-    page = _environment().get_template(f"kinds/{model.kind}.j2").render(variables)
+    variables |= kind_named(model.kind).report.describe(model, trial)
+    page = _environment().get_template(f"{model.kind}/report.j2").render(variables)
     # A file's name may hold bytes that are not text.
     return page.encode(errors="replace")
 
 
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader([Path(__file__).parent, Path(__file__).parents[1] / "kinds"]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -32,11 +32,21 @@ class Trial:
     training: Table | None = None
     """The rows that the model is known, or said, to have learned from."""
     training_source: str = ""
+    split: str = ""
+    """How rows that were held out were chosen."""
+
+    @property
+    def has_truth(self) -> bool:
+        """Whether the table has a class or a quantity to compare each answer with."""
+        return isinstance(self.model, Predictor)
+
+    @property
+    def is_all_rows(self) -> bool:
+        """Whether none could be held out, as in a truth table."""
+        return self.training is self.table
 
     @cached_property
     def score(self) -> dict[str, Any]:
-        if isinstance(self.model, Predictor):
-            return self.target.score(self.answers, self.truth)
         return self.model.score(self.table)
 
     def simulated_words(self) -> Words:
@@ -83,6 +93,8 @@ class Trial:
 
         With no training rows, a fifth of the table is scored and the baseline learns the rest.
         """
+        if not self.has_truth:
+            return None
         # scikit-learn is slow to import, and only this needs it.
         from gatewood.report.baseline import float_answers, most_rows
 

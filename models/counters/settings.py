@@ -1,45 +1,67 @@
 """What a user may choose about training by counters."""
 
-from dataclasses import dataclass
-from numbers import Integral
+from dataclasses import KW_ONLY
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from gatewood.models.counters.tree import Responsibility
-from gatewood.models.errors import InputError
+from annotated_types import Interval, Predicate
 
-RULES = {rule.name.lower().replace("_", "-"): rule for rule in Responsibility}
+from gatewood.models.settings import Option, declared
+
+if TYPE_CHECKING:
+    from gatewood.models.counters.tree_kernels import Responsibility
+
 MOST_LEAVES = 65_536
 MOST_VOTERS = 101
 MOST_LEVELS = 256
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    responsibility: str = "sibling-error"
-    leaves: int = 1024
-    voters: int | None = None
-    """The most trees that may vote on one bit."""
-    levels: int | None = None
-    """The most values that a predicted quantity may take."""
+@declared
+class Trees:
+    _: KW_ONLY
+    responsibility: Annotated[
+        Literal["sibling-error", "latest-error", "true"],
+        Option("with counters, which gates learn from an example"),
+    ] = "sibling-error"
+    leaves: Annotated[
+        int,
+        Interval(ge=2, le=MOST_LEAVES),
+        Predicate(lambda leaves: leaves.bit_count() == 1),
+        Option(
+            "with counters, the leaves of each tree before it is folded",
+            "N",
+            wanted=f"a power of two, from 2 to {MOST_LEAVES:,}",
+        ),
+    ] = 1024
+    voters: Annotated[
+        int | None,
+        Interval(ge=1, le=MOST_VOTERS),
+        Predicate(lambda voters: voters % 2 == 1),
+        Option(
+            "with counters, the most trees that vote on each bit of the answer",
+            "N",
+            wanted=f"an odd number up to {MOST_VOTERS}",
+        ),
+    ] = None
 
-    def __post_init__(self) -> None:
-        if not (isinstance(self.responsibility, str) and self.responsibility in RULES):
-            choices = ", ".join(map(repr, RULES))
-            raise InputError(f"responsibility is {self.responsibility!r}; choose from {choices}")
-        if not _within(self.leaves, 2, MOST_LEAVES) or self.leaves & (self.leaves - 1):
-            raise InputError(
-                f"leaves is {self.leaves!r}; choose a power of two, 2 to {MOST_LEAVES}"
-            )
-        if self.voters is not None and not (
-            _within(self.voters, 1, MOST_VOTERS) and self.voters % 2
-        ):
-            raise InputError(f"voters is {self.voters!r}; choose an odd number up to {MOST_VOTERS}")
-        if self.levels is not None and not _within(self.levels, 2, MOST_LEVELS):
-            raise InputError(f"levels is {self.levels!r}; choose from 2 to {MOST_LEVELS}")
 
+@declared
+class Levels:
+    _: KW_ONLY
+    levels: Annotated[
+        int | None,
+        Interval(ge=2, le=MOST_LEVELS),
+        Option(
+            "with counters, how many evenly spaced values a quantity may take "
+            "(default: 32, for the default budget)",
+            "N",
+        ),
+    ] = None
+
+
+@declared
+class Settings(Levels, Trees):
     @property
-    def rule(self) -> Responsibility:
-        return RULES[self.responsibility]
+    def rule(self) -> "Responsibility":
+        from gatewood.models.counters.tree_kernels import Responsibility
 
-
-def _within(value: object, least: int, most: int) -> bool:
-    return isinstance(value, Integral) and least <= int(value) <= most
+        return Responsibility[self.responsibility.upper().replace("-", "_")]

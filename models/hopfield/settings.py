@@ -1,13 +1,15 @@
 """The choices that training takes, and their limits."""
 
-from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
+from dataclasses import KW_ONLY
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
 
-from gatewood.models.errors import InputError
+from annotated_types import Interval
 
-RULES = ("denoising", "pseudo-inverse", "storkey", "hebb", "dense")
-UPDATES = ("index", "random", "synchronous")
+from gatewood.models.settings import Option, Seeded, declared
+
+Rule = Literal["denoising", "pseudo-inverse", "storkey", "hebb", "dense"]
+RULES = get_args(Rule)
 DEFAULT_WEIGHT_BITS = 4
 DEFAULT_MAX_STEPS = 32
 DEFAULT_DENSE_MAX_STEPS = 4
@@ -19,33 +21,41 @@ MAX_PATTERNS = 2048
 MAX_STORED_BITS = 2**20
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    rule: str | None = None
-    weight_bits: int | None = None
-    weights: Any = None
-    """The user's own matrix, in place of a rule."""
-    update: str = "index"
-    max_steps: int | None = None
-    seed: int = 0
+@declared
+class Memory:
+    rule: Annotated[
+        Rule | None,
+        Option("the learning rule (default: denoising, or dense where a matrix has no room)"),
+    ] = None
+    _: KW_ONLY
+    weight_bits: Annotated[
+        int | None,
+        Interval(ge=2, le=8),
+        Option(
+            f"from 2 to 8 (default: {DEFAULT_WEIGHT_BITS}; 8 for your own weights; "
+            "for hebb, as many as leave it exact)",
+            "N",
+        ),
+    ] = None
+    weights: Annotated[
+        Any,
+        Option("your own matrix in place of a rule, symmetric with a zero diagonal", "FILE", Path),
+    ] = None
+    update: Annotated[
+        Literal["index", "random", "synchronous"],
+        Option("one unit at a time, in index order or in one seeded order, or all at once"),
+    ] = "index"
+    max_steps: Annotated[
+        int | None,
+        Interval(ge=1, le=1000),
+        Option(
+            f"the most passes over the units in a recall (default: {DEFAULT_MAX_STEPS}, "
+            f"or {DEFAULT_DENSE_MAX_STEPS} for a dense memory)",
+            "N",
+        ),
+    ] = None
 
-    def __post_init__(self) -> None:
-        if self.rule not in (None, *RULES):
-            raise InputError(f"there is no rule {self.rule!r}; choose from {', '.join(RULES)}")
-        if self.update not in UPDATES:
-            raise InputError(f"update is {self.update!r}; choose from {', '.join(UPDATES)}")
-        for name, value, least, most in [
-            ("the weight bits", self.weight_bits, 2, 8),
-            ("the step limit", self.max_steps, 1, 1000),
-            ("the seed", self.seed, 0, 2**64 - 1),
-        ]:
-            if value is not None and not (
-                isinstance(value, Integral) and least <= int(value) <= most
-            ):
-                raise InputError(
-                    f"{name} must be a whole number from {least} to {most:,}, not {value!r}"
-                )
-        if self.rule and self.weights is not None:
-            raise InputError("your own weights need no learning rule; give one or the other")
-        if self.rule == "dense" and self.weight_bits:
-            raise InputError("a dense memory has no weights; leave out the weight bits")
+
+@declared
+class Settings(Seeded, Memory):
+    pass

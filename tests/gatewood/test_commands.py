@@ -74,12 +74,10 @@ def test_unknown_labels_are_an_error_and_not_a_low_score(gatewood, model):
     assert "'rose'" in gatewood("eval", model, "other.csv", status=1).err
 
 
-def test_an_answer_that_is_a_formula_is_kept_and_reported(gatewood):
+def test_an_answer_that_is_a_formula_is_printed_as_text(gatewood):
     Path("odd.csv").write_text("size,kind\n" + "1,=cmd|x!A1\n2,-\n" * 20)
     gatewood("train", "aln", "odd.csv", "-o", "odd.model")
-    said = gatewood("predict", "odd.model", "odd.csv")
-    assert said.out == "=cmd|x!A1\n-\n" * 20
-    assert "would run the answer '=cmd|x!A1'" in said.err
+    assert gatewood("predict", "odd.model", "odd.csv").out == "'=cmd|x!A1\n-\n" * 20
     said = gatewood("predict", "odd.model", "odd.csv", "--json")
     assert (said.out.splitlines()[0], said.err) == ('{"answer": "=cmd|x!A1"}', "")
 
@@ -97,7 +95,7 @@ def test_rtl_and_sim(gatewood, model):
             ["train", "aln", "iris.csv", "-o", "iris.model", "--target", "petal"],
             "no column 'petal'",
         ),
-        (["train", "aln", "iris.csv", "-o", "iris.csv", *TARGET], "the data itself"),
+        (["train", "aln", "iris.csv", "-o", "iris.csv", *TARGET], "is an input"),
         (["train", "aln", "absent.csv", "-o", "iris.model"], "absent.csv"),
         (["predict", "iris.csv", "iris.csv"], "not a Gatewood model"),
         (["predict", "iris.model", "iris.csv", "--pictures", "out"], "not pictures"),

@@ -13,6 +13,7 @@ from gatewood.cli import main
 from gatewood.flows import bitstream
 from gatewood.flows.build.folder import read_build
 from gatewood.flows.errors import ToolError
+from gatewood.kinds.aln import fit as forests
 
 OPTIONS = CoreOptions(board=load_board("icestick"))
 
@@ -80,7 +81,7 @@ def test_a_failure_leaves_the_earlier_folder(deployed, folder, monkeypatch, modu
 
     before, model = files(), load_model(folder / "gatewood.model")
     other = type(model).from_json(model.to_json() | {"votes": model.votes[1:]})
-    monkeypatch.setattr(deployment, "fit_forest", lambda *arguments, **options: other)
+    monkeypatch.setattr(forests, "fit", lambda *arguments, **options: other)
     monkeypatch.setattr(deployment, "simulate", lambda *arguments, **options: {})
     monkeypatch.setattr(module, step, fail)
     with pytest.raises(type(failure)):
@@ -89,10 +90,10 @@ def test_a_failure_leaves_the_earlier_folder(deployed, folder, monkeypatch, modu
 
 
 def test_the_rule_reaches_the_trainer(deployed, tmp_path, monkeypatch, capsys):
-    def refuse(*arguments, rule, **options):
-        raise ToolError(f"asked for {rule}")
+    def refuse(examples, settings, options):
+        raise ToolError(f"asked for {settings.rule}")
 
-    monkeypatch.setattr(deployment, "fit_forest", refuse)
+    monkeypatch.setattr(forests, "fit", refuse)
     arguments = [deployed / "areas.csv", "--board", "hx8k", "--rule", "counters", "-o", tmp_path]
     assert main(["deploy", *map(str, arguments)]) == 1
     assert "asked for counters" in capsys.readouterr().err

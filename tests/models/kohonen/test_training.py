@@ -9,8 +9,9 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_iris
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from gatewood import CoreOptions, KohonenMap, kohonen_fit, load_board, load_model, save_model
+from gatewood import CoreOptions, KohonenMap, load_board, load_model, save_model
 from gatewood.cli import main
+from gatewood.kinds.kohonen import fit as kohonen_fit
 from gatewood.models.errors import InputError
 from gatewood.models.kohonen.activity import settled_activity
 from gatewood.models.kohonen.golden import Kohonen

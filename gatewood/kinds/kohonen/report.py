@@ -1,6 +1,7 @@
 """A Kohonen map's grid, seen in several ways."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,14 @@ from gatewood.models.encoding.quantising import matched_columns
 from gatewood.models.encoding.targets import Classes, Target
 from gatewood.models.kohonen.golden import Kohonen
 from gatewood.report import pictures
+from gatewood.report import trial as trials
 from gatewood.report.predictor import as_pictures, describe_predictor, picture_shape
-from gatewood.report.trial import Trial
 
 MOST_PLANES = 24
 MOST_TABULATED_UNITS = 1024
 
 
-class LabelTrial(Trial):
+class Trial(trials.Trial):
     """Answers with the winning unit's label, where the circuit gives the unit."""
 
     model: Kohonen
@@ -31,14 +32,23 @@ class LabelTrial(Trial):
     def answers(self) -> NDArray:
         return np.array(self.model.label_codes)[self.model.answer_codes(self.codes)]
 
+    @cached_property
+    def has_truth(self) -> bool:
+        given = matched_columns(self.model.encoder, self.table)[1] if self.model.labels else None
+        return given is not None and bool(given.notna().any())
+
+
+def write_pictures(kohonen: Kohonen, folder: str | Path) -> list[Path]:
+    # Matplotlib is slow to import.
+    from gatewood.models.kohonen.pictures import write_map_pictures
+
+    return write_map_pictures(kohonen, folder)
+
 
 def describe(kohonen: Kohonen, trial: Trial | None) -> dict[str, Any]:
     encoder, labels = kohonen.encoder, kohonen.labels
     shape = picture_shape(encoder, trial)
-    given = matched_columns(encoder, trial.table)[1] if trial and labels else None
-    labelled = given is not None and given.notna().any()
-    if trial and labelled:
-        trial = LabelTrial(**vars(trial))
+    labelled = trial and trial.has_truth
     uses = np.ones(len(encoder.fields))
     centres = {
         column: values.reshape(kohonen.grid)

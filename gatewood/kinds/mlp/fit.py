@@ -1,23 +1,38 @@
 """Training a feed-forward network that fits a board."""
 
-from gatewood.boards.board import Board
+from typing import Any
+
+from gatewood.kinds.mlp import Settings
+from gatewood.kinds.settings import SHRINKAGE
+from gatewood.kinds.supervised import prepare as prepare
+from gatewood.kinds.supervised import split as split
 from gatewood.models.dense.features import network_features
 from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
 from gatewood.models.mlp.golden import Perceptron
-from gatewood.models.mlp.settings import Settings
 from gatewood.models.mlp.training import FloatNetwork, default_hidden, train_network
 from gatewood.models.progress import log
+from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.dense.layout import choose_layout, shortfall
 
 
+def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Perceptron:
+    return fit_network(examples, settings, options)[0]
+
+
+def shrink(network: Perceptron, settings: Settings, options: CoreOptions) -> dict[str, Any]:
+    hidden = network.shape.units[:-1]
+    smaller = tuple(max(1, int(SHRINKAGE * units)) for units in hidden)
+    return {} if smaller == hidden else {"hidden": smaller}
+
+
 def fit_network(
-    examples: Examples, settings: Settings, board: Board | None, seed: int
+    examples: Examples, settings: Settings, options: CoreOptions
 ) -> tuple[Perceptron, FloatNetwork]:
     """A network that cannot be built is refused before it is trained."""
-    features = network_features(examples.encoder, examples.codes)
-    chosen = settings.hidden is not None
-    for hidden in [settings.hidden] if chosen else default_hidden(len(examples.labels)):
+    features, board = network_features(examples.encoder, examples.codes), options.board
+    chosen = [] if settings.hidden is None else [tuple(filter(None, settings.hidden))]
+    for hidden in chosen or default_hidden(len(examples.labels)):
         shape = features.shape((*hidden, len(examples.classes) or 1))
         sizes = "-".join(map(str, [features.values.shape[1], *shape.units]))
         if not (reason := shortfall(shape, board)):
@@ -34,4 +49,4 @@ def fit_network(
         f"{shape.weights:,}",
         f"{clocks:,}",
     )
-    return train_network(examples, features, hidden, settings, seed)
+    return train_network(examples, features, hidden, settings, settings.seed)

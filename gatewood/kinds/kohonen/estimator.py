@@ -8,67 +8,25 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gatewood.boards.board import Board
-from gatewood.estimator import TableEstimator
-from gatewood.kohonen_fit import fit_map
+from gatewood.kinds.estimator import TableEstimator, estimator
+from gatewood.kinds.kohonen import KIND, Map
 from gatewood.models.errors import InputError
 
 
-class KohonenMap(TransformerMixin, TableEstimator):
+@estimator
+class KohonenMap(TransformerMixin, TableEstimator, Map):
     """A self-organising map of 8-bit integers.
 
-    It takes arrays of numbers, and DataFrames of numbers and categories. NaN is a missing value.
-    `predict` runs the integer model, so its answers are the circuit's.
-
-    Parameters
-    ----------
-    grid : (int, int), optional
-        The rows and columns of units. By default a square that suits the data and `board`.
-    epochs : int, optional
-        Passes over the rows. By default 500 rows are shown for each unit.
-    standardise : bool, optional
-        Whether every column is given the same spread. By default, unless they share a scale.
-    board : str, path or Board, optional
-        A board that the core must fit.
-    random_state : int, RandomState or None
-
-    Attributes
-    ----------
-    model_ : Kohonen
-        The integer model, for `save_model` and the hardware flow.
-    u_matrix_, hits_, unit_labels_ : ndarray of the grid's shape
-        The labels are None unless `fit` was given `y`.
-    centres_ : DataFrame
-        What each unit stands for in each column that is read.
+    `u_matrix_`, `hits_` and `unit_labels_` have the grid's shape; the labels are None unless `fit`
+    was given `y`. `centres_` is what each unit stands for in each column that is read.
     """
 
-    def __init__(
-        self,
-        grid: tuple[int, int] | None = None,
-        *,
-        epochs: int | None = None,
-        standardise: bool | None = None,
-        board: str | Path | Board | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.grid = grid
-        self.epochs = epochs
-        self.standardise = standardise
-        self.board = board
-        self.random_state = random_state
+    _kind = KIND
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """`y` moves no unit. It only labels them, and may have missing values."""
         table = self._table(X, reset=True) if y is None else self._training_table(X, y)
-        self.model_ = fit_map(
-            table,
-            table.target,
-            grid=self.grid,
-            epochs=self.epochs,
-            standardise=self.standardise,
-            board=self._options().board,
-            seed=self._seed(),
-        )
+        self._fit(table, groups, no_target=y is None)
         return self
 
     def predict(self, X: Any) -> NDArray:
@@ -103,10 +61,7 @@ class KohonenMap(TransformerMixin, TableEstimator):
 
     def write_pictures(self, folder: str | Path) -> list[Path]:
         """Write `u-matrix.png` and `hits.png`."""
-        # Matplotlib is slow to import.
-        from gatewood.models.kohonen.pictures import write_map_pictures
-
-        return write_map_pictures(self._fitted(), folder)
+        return KIND.report.write_pictures(self._fitted(), folder)
 
     @property
     def u_matrix_(self) -> NDArray:

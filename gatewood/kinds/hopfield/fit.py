@@ -1,24 +1,62 @@
-"""Training a Hopfield memory for a board, as the command line and the estimator both do."""
+"""Training a Hopfield memory for a board."""
 
 from dataclasses import replace
+from os import PathLike
+from typing import Any
 
 import numpy as np
 
 from gatewood.boards.board import Board
+from gatewood.models.data.read import read_table
+from gatewood.models.data.table import Table, as_table
 from gatewood.models.errors import InputError
 from gatewood.models.hopfield.golden import Hopfield
-from gatewood.models.hopfield.reading import Patterns
+from gatewood.models.hopfield.patterns import with_noise
+from gatewood.models.hopfield.reading import Patterns, read_patterns
 from gatewood.models.hopfield.report import Report, assess
 from gatewood.models.hopfield.rules import signed_bits
 from gatewood.models.hopfield.settings import DEFAULT_WEIGHT_BITS, MAX_MATRIX_UNITS, Settings
 from gatewood.models.hopfield.training import train
 from gatewood.models.progress import log
+from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.hopfield.choice import choose_engine, matrix_shortfall
+
+TEST_NOISE = 0.1
+TEST_CUES = 200
+
+
+def split(table: Table, settings: Settings) -> tuple[Table, Table, str]:
+    """A memory must hold every pattern, so it is tested on spoiled copies."""
+    patterns, rng = read_patterns(table), np.random.default_rng([settings.seed, 3])
+    count, units = patterns.units.shape
+    flips = max(1, round(TEST_NOISE * units))
+    cues = with_noise(np.resize(patterns.units, (max(count, TEST_CUES), units)), flips, rng)
+    test = as_table(cues.reshape(len(cues), *patterns.picture_shape or (-1,)))
+    return table, test, f"copies of the patterns with {flips:,} of {units:,} units flipped"
+
+
+def prepare(table: Table, settings: Settings) -> Patterns:
+    return read_patterns(table)
+
+
+def fit(patterns: Patterns, settings: Settings, options: CoreOptions) -> Hopfield:
+    if isinstance(settings.weights, str | PathLike):
+        settings = replace(settings, weights=read_table(str(settings.weights)))
+    return fit_memory(patterns, settings, options.board)[0]
+
+
+def shrink(memory: Hopfield, settings: Settings, options: CoreOptions) -> dict[str, Any]:
+    bits = 0 if memory.weights is None else signed_bits(memory.weights)
+    return {"weight_bits": bits - 1} if bits > 2 else {}
 
 
 def fit_memory(
     patterns: Patterns, settings: Settings, board: Board | None
 ) -> tuple[Hopfield, Report]:
+    if settings.rule and settings.weights is not None:
+        raise InputError("your own weights need no learning rule; give one or the other")
+    if settings.rule == "dense" and settings.weight_bits:
+        raise InputError("a dense memory has no weights; leave out the weight bits")
     memory = train(patterns, _suited(settings, patterns.units.shape[1], board))
     if board:
         log.info("On %s it will use the %s engine.", board.name, choose_engine(memory, board))

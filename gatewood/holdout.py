@@ -1,0 +1,38 @@
+"""The user's data parted for `deploy` and `sweep`, which score on rows that training never sees."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gatewood.kinds import Kind
+from gatewood.models.data.read import read_table, read_test_part
+from gatewood.models.data.table import Table
+from gatewood.models.examples import Examples
+from gatewood.models.progress import log
+
+
+class Holdout(NamedTuple):
+    training: Table
+    test: Table
+    method: str
+    prepared: Any
+    """The training rows, as the kind's `fit` takes them."""
+
+    @property
+    def rows(self) -> str:
+        """What to call the test rows."""
+        return "training rows" if self.test is self.training else "held-out rows"
+
+
+def read_holdout(data: str | Path, kind: Kind, settings: Any) -> Holdout:
+    table, test = read_table(data, part="train"), read_test_part(data)
+    if test is None:
+        table, test, method = kind.training.split(table, settings)
+        test = table if test.frame.equals(table.frame) else test
+    else:
+        method = "the data's own test part"
+    prepared = kind.training.prepare(table, settings)
+    if isinstance(prepared, Examples):
+        # Test rows that cannot be read should fail now, not after training.
+        prepared.encoder.truth(test, prepared.classes)
+    log.info("Held out: %s.", method)
+    return Holdout(table, test, method, prepared)

@@ -1,0 +1,119 @@
+"""Training a forest to a size that synthesis confirms."""
+
+from functools import lru_cache
+from typing import Any
+
+from gatewood.boards.board import Board
+from gatewood.flows.size import core_budget
+from gatewood.kinds.aln import Settings
+from gatewood.kinds.settings import LEAST_LUTS, SHRINKAGE
+from gatewood.kinds.size import counted_luts
+from gatewood.kinds.supervised import prepare as prepare
+from gatewood.kinds.supervised import split as split
+from gatewood.models.counters.settings import Settings as Counting
+from gatewood.models.counters.training import CounterTrainer
+from gatewood.models.errors import InputError
+from gatewood.models.examples import Examples
+from gatewood.models.forest.golden import Forest
+from gatewood.models.forest.training import Sizer, Trainer
+from gatewood.models.progress import log
+from gatewood.models.settings import settings_of
+from gatewood.rtl import forest as generator
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.lib.schedule import SHORTEST_PERIOD, Pipeline, stage_period
+
+DEFAULT_LUTS = 1000
+SYNTHESIS_EXCESS = 1.02
+DEEP_SYNTHESIS_EXCESS = 1.15
+"""How much larger than its plan a core is expected to be, until synthesis has shown it.
+
+Yosys spends LUTs on speed wherever it finds many gates between two registers.
+"""
+HANDSHAKE_LUTS = 3
+SLOW_TO_COUNT = 1200
+"""From this budget on, synthesis takes longer than training, so a safe margin stands in for it."""
+
+
+def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
+    """The best forest whose core, built with `options`, is within `luts` and fits their board."""
+    luts, confirm = settings.luts, settings.confirm
+    shallow = stage_period(options) == SHORTEST_PERIOD
+    excess = SYNTHESIS_EXCESS if shallow else DEEP_SYNTHESIS_EXCESS
+
+    def sizer(forest: Forest) -> tuple[float, int]:
+        budget = _budget(luts, options.board, forest)
+        if shallow and budget >= SLOW_TO_COUNT:
+            return most_luts(forest, options), budget
+        return excess * planned_luts(forest, options), budget
+
+    trainer = _trainer(examples, sizer, settings)
+    forest = trainer.fit()
+    size, budget = sizer(forest)
+    while confirm and most_luts(forest, options) > budget:
+        log.info("Confirming the size by synthesis.")
+        counted = counted_luts(forest, options)
+        if counted <= budget:
+            amount = f"{counted:,}"
+            break
+        if not forest.votes:
+            raise InputError("no forest fits the board beside its link; choose a larger board")
+        # Synthesis is a little different each time, so aim a little lower than it asks.
+        excess *= 1.005 * counted / size
+        forest = trainer.trim()
+        size, budget = sizer(forest)
+    else:
+        amount = f"at most {most_luts(forest, options):,}" if confirm else f"about {size:,.0f}"
+    log.info("The core takes %s of %s LUT4.", amount, f"{budget:,}")
+    if trainer.useful_luts < budget:
+        log.info("A larger forest did no better on validation rows.")
+    if not forest.votes:
+        log.warning("No tree was worth its LUTs, so the forest always gives the same answer.")
+    return forest
+
+
+def shrink(forest: Forest, settings: Settings, options: CoreOptions) -> dict[str, Any]:
+    luts = int(SHRINKAGE * planned_luts(forest, options))
+    return {"luts": luts} if luts >= LEAST_LUTS else {}
+
+
+def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | CounterTrainer:
+    counting = {
+        name: value
+        for name, _, default, _ in settings_of(Counting)
+        if (value := getattr(settings, name)) != default
+    }
+    if settings.rule == "counters":
+        return CounterTrainer(examples, sizer, settings.seed, **counting)
+    if counting:
+        raise InputError(
+            f"--{min(counting)} is only for --rule counters; leave it out, or add that"
+        )
+    return Trainer(examples, sizer, settings.seed)
+
+
+def planned_luts(forest: Forest, options: CoreOptions) -> int:
+    pipeline = _pipeline(forest, options)
+    return pipeline.luts + pipeline.groups[0] + forest.output_bits + HANDSHAKE_LUTS
+
+
+def most_luts(forest: Forest, options: CoreOptions) -> int:
+    """A size that synthesis stays within.
+
+    A gate between two registers is one LUT, so only adders can grow: Yosys builds short ones from
+    gates. With many gates between registers it is free to rebuild them all.
+    """
+    planned = planned_luts(forest, options)
+    if stage_period(options) != SHORTEST_PERIOD:
+        return 2 * planned
+    return planned + planned // 200 + _pipeline(forest, options).adder_luts // 3 + 12
+
+
+@lru_cache(maxsize=1)
+def _pipeline(forest: Forest, options: CoreOptions) -> Pipeline:
+    return generator.plan_core(forest, options).pipeline
+
+
+def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
+    if board is None:
+        return luts or DEFAULT_LUTS
+    return core_budget(board, forest.input_bits, luts)

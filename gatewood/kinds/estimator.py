@@ -1,0 +1,165 @@
+"""What the scikit-learn estimators share. Their parameters are inherited groups of settings."""
+
+from dataclasses import KW_ONLY, replace
+from inspect import getdoc
+from numbers import Integral
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import (
+    Tags,
+    assert_all_finite,
+    check_consistent_length,
+    check_random_state,
+    column_or_1d,
+)
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gatewood.boards.board import Board, load_board
+from gatewood.kinds import Kind
+from gatewood.kinds.settings import Budget, Columns
+from gatewood.models.data.columns import match_labels
+from gatewood.models.data.table import Table, as_table
+from gatewood.models.errors import InputError
+from gatewood.models.settings import Option, declared, settings_of
+from gatewood.rtl.core import CoreOptions
+
+Finished = TypeVar("Finished")
+
+
+@dataclass_transform(eq_default=False)
+def estimator(cls: type[Finished]) -> type[Finished]:
+    """Give a class its `__init__`, and list its parameters in its docstring."""
+    cls = declared(cls)
+    parameters = [f"{setting.name}\n    {setting.help}" for setting in settings_of(cls)]
+    about = (
+        "After `fit`, `model_` is the integer model, for `save_model` and the hardware flow.\n"
+        "`predict` runs it, so its answers are the circuit's."
+    )
+    cls.__doc__ = "\n".join([f"{getdoc(cls)}\n\n{about}\n\nParameters\n----------", *parameters])
+    return cls
+
+
+@declared
+class _Placement:
+    _: KW_ONLY
+    board: Annotated[
+        str | Path | Board | None,
+        Option("a board that the core must fit: a name, a file or a Board"),
+    ] = None
+    random_state: Annotated[Any, Option("a seed, a RandomState or None")] = 0
+
+
+class Estimator(_Placement, BaseEstimator):
+    _kind: ClassVar[Kind]
+    _fixed: ClassVar[tuple[tuple[str, Any], ...]] = ()
+    """The settings that the class itself stands for."""
+    model_: Any
+
+    def _settings(self, **given: Any) -> Any:
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        names = {setting.name for setting in settings_of(self._kind.settings)}
+        chosen = {name: value for name, value in vars(self).items() if name in names}
+        return self._kind.configure(**chosen, **dict(self._fixed), **given, seed=seed)
+
+    def _options(self) -> CoreOptions:
+        board = load_board(self.board) if isinstance(self.board, str | Path) else self.board
+        return CoreOptions(board=board)
+
+    @classmethod
+    def from_model(cls, model: Any) -> Self:
+        """An estimator that predicts with a model from `load_model`."""
+        estimator = cls()
+        estimator.model_ = model
+        return estimator
+
+
+class TableEstimator(Columns, Budget, Estimator):
+    """Takes arrays of numbers, and DataFrames of numbers and categories. NaN is a missing value.
+
+    `fit` takes `groups`, the person or recording behind each row, to validate on whole groups.
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _fit(self, table: Table, groups: Any, **given: Any) -> None:
+        if groups is not None:
+            check_consistent_length(table.frame, groups)
+            table = replace(table, groups=column_or_1d(groups))
+        settings = self._settings(**given)
+        self.model_ = self._train(self._kind.training.prepare(table, settings), settings)
+
+    def _train(self, data: Any, settings: Any) -> Any:
+        return self._kind.training.fit(data, settings, self._options())
+
+    def _rows(self, X: Any, reset: bool) -> Any:
+        """A DataFrame keeps its categories, and after `fit` its columns may come in any order."""
+        if not isinstance(X, pd.DataFrame):
+            return validate_data(self, X, reset=reset, ensure_all_finite=False)
+        if reset:
+            validate_data(self, X, skip_check_array=True)
+        return X
+
+    def _table(self, X: Any, reset: bool) -> Table:
+        return as_table(self._rows(X, reset))
+
+    def _training_table(self, X: Any, y: Any) -> Table:
+        if y is None:
+            name = type(self).__name__
+            raise InputError(f"{name} requires y to be passed, but the target y is None")
+        target, y = getattr(y, "name", None), column_or_1d(y, warn=True)
+        table = self._table(X, reset=True)
+        check_consistent_length(table.frame, y)
+        table = table.with_target(y)
+        if isinstance(target, str) and target not in table.frame:
+            # The command line then finds the answers in a file of the same rows.
+            return Table(table.frame.rename(columns={table.target: target}), table.named, target)
+        return table
+
+    def _codes(self, X: Any) -> NDArray:
+        check_is_fitted(self)
+        return self.model_.encoder.codes(self._rows(X, reset=False))
+
+
+class Classifier(ClassifierMixin, TableEstimator):
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        table = self._training_table(X, y)
+        y = column_or_1d(y)
+        check_classification_targets(y)
+        self._fit(table, groups, task="classify")
+        labels = np.unique(y)
+        places = match_labels(pd.Series(labels), self.model_.target.names)
+        self.classes_ = labels[np.argsort(places)]
+        return self
+
+    @classmethod
+    def from_model(cls, model: Any) -> Self:
+        classifier = super().from_model(model)
+        classifier.classes_ = np.array(model.target.names)
+        return classifier
+
+    def predict(self, X: Any) -> NDArray:
+        codes = self._codes(X)
+        return self.classes_[self.model_.answer_codes(codes)]
+
+
+class Regressor(RegressorMixin, TableEstimator):
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        table = self._training_table(X, y)
+        assert_all_finite(column_or_1d(y, dtype=float), input_name="y")
+        self._fit(table, groups, task="regress")
+        return self
+
+    def predict(self, X: Any) -> NDArray:
+        codes = self._codes(X)
+        return self.model_.target.decode(self.model_.answer_codes(codes))

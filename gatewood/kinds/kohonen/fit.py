@@ -1,0 +1,116 @@
+"""Training a Kohonen map that fits a board."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gatewood.boards.board import Board
+from gatewood.kinds.kohonen import TARGET_NAMES, Settings
+from gatewood.kinds.settings import SHRINKAGE
+from gatewood.kinds.supervised import hold_out
+from gatewood.models.data.columns import split_target
+from gatewood.models.data.table import Table
+from gatewood.models.dense.features import Features, map_features
+from gatewood.models.encoding.answers import MOST_NUMBERED_CLASSES, Answers, read_answers
+from gatewood.models.encoding.quantising import encode_features
+from gatewood.models.errors import InputError
+from gatewood.models.examples import choose_encoder
+from gatewood.models.kohonen.golden import Kohonen
+from gatewood.models.kohonen.labels import with_labels
+from gatewood.models.kohonen.training import default_steps, organise
+from gatewood.models.progress import log
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.dense.layout import choose_layout, shortfall
+
+LARGEST_DEFAULT_SIDE = 16
+
+
+class Samples(NamedTuple):
+    frame: pd.DataFrame
+    features: Features
+    standardised: bool
+    step: float
+    answers: Answers | None
+    """They only label the units, and rows may lack them."""
+
+
+def split(table: Table, settings: Settings) -> tuple[Table, Table, str]:
+    # The rows that are left for training might suggest another target.
+    settings.target = _target(table, settings)
+    settings.no_target = settings.target is None
+    return hold_out(table, settings.target, settings.seed, settings.task, settings.roles)
+
+
+def prepare(table: Table, settings: Settings) -> Samples:
+    if len(table) < 2:
+        raise InputError(f"a map cannot be learned from {len(table)} sample; give it more rows")
+    if (target := _target(table, settings)) is None:
+        log.info("Reading every column. To label the units by one instead, name it with --target.")
+    rest, column = (table, None) if target is None else split_target(table, target)
+    answers = None if column is None else read_answers(column, settings.task)
+    name = None if column is None else column.name
+    encoder = choose_encoder(table, rest.frame, name, settings.roles)
+    codes = encode_features(encoder.fields, rest.frame)[0]
+    return Samples(rest.frame, *map_features(encoder, codes, settings.standardise), answers)
+
+
+def shrink(kohonen: Kohonen, settings: Settings, options: CoreOptions) -> dict[str, Any]:
+    rows, columns = (max(1, int(SHRINKAGE**0.5 * side)) for side in kohonen.grid)
+    return {"grid": (rows, columns)} if rows * columns > 1 else {}
+
+
+def fit(samples: Samples, settings: Settings, options: CoreOptions) -> Kohonen:
+    frame, features, standardised, step, answers = samples
+    board = options.board
+    rows, columns = grid = _fitting_grid(settings.grid, features, board)
+    log.info(
+        "Training %d x %d units on %s columns, %s: %s clocks a sample.",
+        rows,
+        columns,
+        f"{len(features.encoder.fields):,}",
+        "standardised" if standardised else "in their own units",
+        f"{choose_layout(features.shape((rows * columns,)), board).interval:,}",
+    )
+    steps = settings.epochs * len(frame) if settings.epochs else default_steps(rows * columns)
+    weights = organise(features.values, grid, steps, settings.seed)
+    kohonen = Kohonen.of(
+        weights, encoder=features.encoder, ramps=features.ramps, grid=grid, step=step
+    )
+    winners = kohonen.answer_codes(encode_features(kohonen.encoder.fields, frame)[0])
+    hits = np.bincount(winners, minlength=len(weights))
+    kohonen = replace(kohonen, hit_counts=tuple(hits.tolist()))
+    if answers is None:
+        return kohonen
+    return with_labels(kohonen, winners[answers.known], answers.labels, answers.classes)
+
+
+def _target(table: Table, settings: Settings) -> str | None:
+    if settings.no_target and settings.target:
+        raise InputError("--target and --no-target contradict each other; leave one out")
+    if settings.target or table.target or settings.no_target:
+        return settings.target or table.target
+    *others, name = table.frame.columns
+    last, roles = table.frame[name], settings.roles
+    is_label = not pd.api.types.is_numeric_dtype(last) and last.nunique() <= MOST_NUMBERED_CLASSES
+    has_role = name.casefold() in map(str.casefold, [*roles.ignore, *roles.use, roles.group or ""])
+    is_free = others and last.nunique() > 1 and not has_role
+    return name if is_free and (is_label or name.casefold() in TARGET_NAMES) else None
+
+
+def _fitting_grid(asked: Any, features: Features, board: Board | None) -> tuple[int, int]:
+    """By default a square of about 5 sqrt(rows) units, or the largest smaller one that fits."""
+    if asked is None:
+        side = min(round((5 * len(features.values) ** 0.5) ** 0.5), LARGEST_DEFAULT_SIDE)
+        grids = [(length, length) for length in range(side, 1, -1)]
+    else:
+        grids = [asked]
+    for rows, columns in grids:
+        if not (reason := shortfall(features.shape((rows * columns,)), board)):
+            return rows, columns
+    remedy = "fewer columns" if asked is None else "a smaller --grid"
+    raise InputError(
+        f"a map of {rows} x {columns} units and {features.values.shape[1]:,} features {reason}. "
+        f"Use {remedy}{', or a larger board' * bool(board)}"
+    )

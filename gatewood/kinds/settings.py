@@ -1,0 +1,72 @@
+"""The settings that several kinds share."""
+
+from dataclasses import KW_ONLY
+from typing import Annotated, Literal
+
+from annotated_types import Interval
+
+from gatewood.models.roles import Roles
+from gatewood.models.settings import Option, Seeded, declared
+
+LEAST_LUTS, MOST_LUTS = 16, 100_000
+SHRINKAGE = 0.75
+"""Of a model that could not be built, the share to try next."""
+Side = Annotated[int, Interval(gt=0)]
+
+
+def _columns(help: str) -> Option:
+    return Option(f"{help}; may be repeated", "COLUMN", wanted="columns' names", lone=str)
+
+
+@declared
+class Budget:
+    luts: Annotated[
+        int | None,
+        Interval(ge=LEAST_LUTS, le=MOST_LUTS),
+        Option(
+            "the most LUT4s that the core may take "
+            "(default: what the board has room for; for a forest with no board, 1000)",
+            "N",
+        ),
+    ] = None
+    _: KW_ONLY
+    confirm: Annotated[
+        bool, Option("confirm the size by synthesis; without, it may be a few percent over")
+    ] = True
+
+
+@declared
+class Columns:
+    _: KW_ONLY
+    ignore: Annotated[tuple[str, ...], _columns("a column to leave out")] = ()
+    use: Annotated[
+        tuple[str, ...], _columns("a column to learn from, though it looks like a clock or an id")
+    ] = ()
+    group: Annotated[
+        str | None,
+        Option(
+            "the column that names each row's person, recording or batch; "
+            "a group's rows are held out together",
+            "COLUMN",
+            wanted="one column's name",
+        ),
+    ] = None
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(self.ignore, self.use, self.group)
+
+
+@declared
+class Question(Columns, Seeded):
+    """What is to be learned from a table. An estimator has this from its class and from `y`."""
+
+    _: KW_ONLY
+    target: Annotated[
+        str | None,
+        Option("what to predict (default: the last column)", "COLUMN", wanted="a column's name"),
+    ] = None
+    task: Annotated[
+        Literal["classify", "regress"] | None,
+        Option("take the target as classes or as a quantity (default: go by its values)"),
+    ] = None
