@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from time import monotonic
@@ -10,13 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from hopfield_recall import fashion_pictures
 
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+from recall_timing import timed_recalls
+
 from gatewood.boards.board import load_board
 from gatewood.flows.bitstream import build_bitstream
 from gatewood.flows.tools import work_folder
 from gatewood.hopfield import HopfieldMemory
 from gatewood.models.hopfield.patterns import random_patterns, with_noise
 from gatewood.rtl.core import CoreOptions, plan_core
-from gatewood.rtl.hopfield.timing import timed_recalls
 
 CUES = 3
 

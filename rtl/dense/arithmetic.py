@@ -1,12 +1,12 @@
-"""The engine's data path: dot products, the units' sums, and what is made of those."""
+"""The engine's data path: dot products, and the units' sums."""
 
 from collections.abc import Sequence
 
 from myhdl import always, always_comb, block, concat
 
-from gatewood.rtl.dense.memories import rom
+from gatewood.rtl.lib.memory import memory
 from gatewood.rtl.lib.signals import index_bits, signed, wrapping
-from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Wire, named, unsigned
 
 PRODUCT_BITS = 16
 SHIFT_BITS = 4
@@ -36,7 +36,7 @@ def _lane(clk: Wire, inputs: Wire, weights: Wire, raised: Wire, lane: int) -> Lo
 
 
 @block
-def _tree(clk: Wire, inputs: Wire, weights: Wire, raised: Wire, lanes: range) -> Logic:
+def _adder_tree(clk: Wire, inputs: Wire, weights: Wire, raised: Wire, lanes: range) -> Logic:
     if len(lanes) == 1:
         return _lane(clk, inputs, weights, raised, lanes[0])
     half = len(lanes) // 2
@@ -48,8 +48,8 @@ def _tree(clk: Wire, inputs: Wire, weights: Wire, raised: Wire, lanes: range) ->
 
     return (
         add,
-        _tree(clk, inputs, weights, lower, lanes[:half]),
-        _tree(clk, inputs, weights, upper, lanes[half:]),
+        _adder_tree(clk, inputs, weights, lower, lanes[:half]),
+        _adder_tree(clk, inputs, weights, upper, lanes[half:]),
     )
 
 
@@ -66,7 +66,7 @@ def dot_product(clk: Wire, inputs: Wire, weights: Wire, dot: Wire) -> Logic:
     def connect() -> None:
         dot.next = lowered.signed()
 
-    return flip_sign, connect, _tree(clk, inputs, weights, raised, range(len(inputs) // 8))
+    return flip_sign, connect, _adder_tree(clk, inputs, weights, raised, range(len(inputs) // 8))
 
 
 @block
@@ -107,44 +107,4 @@ def unit_sums(
         elif ends and unit != last_unit:
             unit.next = unit + 1
 
-    return split, accumulate, rom(clk, unit, entry, table)
-
-
-@block
-def levels(clk: Wire, total: Wire, shift: Wire, level: Wire) -> Logic:
-    """`total` shifted down, and clipped to the range of `level`, two clocks later."""
-    sign, width, top = len(total) - 1, len(level), 2 ** len(level) - 1
-    shifted, negative = unsigned(sign), flag()
-
-    @always(clk.posedge)
-    def scale() -> None:
-        negative.next = total[sign]
-        shifted.next = total[sign:] >> shift
-        if negative:
-            level.next = 0
-        elif shifted[sign:width] != 0:
-            level.next = top
-        else:
-            level.next = shifted[width:]
-
-    return scale
-
-
-@block
-def leader(clk: Wire, restart: Wire, valid: Wire, total: Wire, winner: Wire) -> Logic:
-    """`winner` numbers the first of the largest totals since `restart`, a clock after each."""
-    best, index, empty = signed(len(total)), wrapping(len(winner)), flag(True)
-
-    @always(clk.posedge)
-    def compare() -> None:
-        if restart:
-            index.next = 0
-            empty.next = True
-        elif valid:
-            index.next = index + 1
-            empty.next = False
-            if empty or total > best:
-                best.next = total
-                winner.next = index
-
-    return compare
+    return split, accumulate, named("bias_rom", memory(clk, unit, entry, table))

@@ -16,21 +16,20 @@ from gatewood.rtl.dense.arithmetic import (
     PRODUCT_BITS,
     SHIFT_BITS,
     dot_product,
-    leader,
-    levels,
     unit_sums,
 )
-from gatewood.rtl.dense.layout import Layout, choose_layout, shortfall
-from gatewood.rtl.dense.loader import loader
-from gatewood.rtl.dense.memories import Bytes, rom, row_memory
+from gatewood.rtl.dense.layout import LaneLayout, choose_layout, shortfall
+from gatewood.rtl.dense.loader import Bytes, loader, row_memory
+from gatewood.rtl.lib.arithmetic import requantise, running_argmax
+from gatewood.rtl.lib.memory import memory
 from gatewood.rtl.lib.signals import index_bits, signed, widened, wrapping
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 
 
 @dataclass(frozen=True, kw_only=True)
 class DenseCore(Core):
     model: Dense
-    layout: Layout
+    layout: LaneLayout
     dsps: int = 0
     """The board's DSP blocks that are to hold the multipliers."""
 
@@ -43,18 +42,18 @@ class DenseCore(Core):
 
 
 def plan_core(model: Dense, options: CoreOptions) -> DenseCore:
-    if reason := shortfall(model.shape, options.board):
+    shape, board = model.shape, options.board
+    if reason := shortfall(shape, board):
         raise InputError(
             f"this model {reason}. Train it again with --board, or choose a larger one"
         )
-    lanes = choose_layout(model.shape, options.board).lanes
-    return replace(
-        plan_lanes(model, lanes), dsps=lanes if options.board and options.board.dsps else 0
-    )
+    quickest = options.optimize == "latency"
+    lanes = choose_layout(shape, board, model.lut_budget, quickest=quickest, mhz=options.mhz).lanes
+    return replace(plan_lanes(model, lanes), dsps=lanes if board and board.dsps else 0)
 
 
 def plan_lanes(model: Dense, lanes: int) -> DenseCore:
-    layout = Layout(model.shape, lanes)
+    layout = LaneLayout(model.shape, lanes)
     return DenseCore(
         model=model,
         input=Port.for_word(model.input_bits, model.encoder.widths[0]),
@@ -84,7 +83,7 @@ class _Schedule:
     Bit i of each history tells of the step that was taken i + 1 clocks ago.
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: LaneLayout) -> None:
         self.layer = wrapping(index_bits(len(layout.rows)))
         self.row, self.step = (
             wrapping(index_bits(sum(layout.rows))),
@@ -96,7 +95,7 @@ class _Schedule:
 
 
 @block
-def _sequencer(clk: Wire, restart: Wire, start: Wire, now: _Schedule, layout: Layout) -> Logic:
+def _sequencer(clk: Wire, restart: Wire, start: Wire, now: _Schedule, layout: LaneLayout) -> Logic:
     """From the clock after `start`, steps through every row of every unit of the next layer."""
     last_rows, last_steps, kept = layout.last_rows, layout.last_steps, len(now.continues) - 1
     first_row, last_row = unsigned(len(now.row)), unsigned(len(now.row))
@@ -159,12 +158,13 @@ def _activation(
         else:
             address.next = 0
 
-    return locate, levels(clk, total, shift, level), rom(clk, address, output, table)
+    rom = named("activation_rom", memory(clk, address, output, table))
+    return locate, requantise(clk, total, shift, level), rom
 
 
 @block
 def engine(
-    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, model: Dense, layout: Layout
+    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, model: Dense, layout: LaneLayout
 ) -> Logic:
     """Answers `layout.latency` clocks after a word's last beat, and then takes the next word.
 
@@ -219,7 +219,7 @@ def engine(
         loader(clk, restart, s_axis, features, layout.shape.fields, model.ramps),
         row_memory(clk, restart, given, stored, now.row, inputs, sum(layout.rows)),
         _sequencer(clk, restart, stored, now, layout),
-        rom(clk, now.step, weights, _weight_rows(layers, lanes)),
+        named("weight_rom", memory(clk, now.step, weights, _weight_rows(layers, lanes))),
         dot_product(clk, inputs, weights, dot),
         unit_sums(
             clk, restart, dot, now.continues(at_dot), now.unit_ends(at_dot), total, shift, constants
@@ -228,9 +228,10 @@ def engine(
     if last_layer:
         parts.append(_activation(clk, now.layer, total, shift, output, layers[:-1]))
     if isinstance(model.target, Quantity):
-        parts.append(levels(clk, total, shift, result))
+        parts.append(requantise(clk, total, shift, result))
     else:
         # With no hidden layer nothing reads the shift, of which MyHDL would warn.
         shift.read = True
-        parts.append(leader(clk, stored, now.unit_ends(at_total), total, result))
+        argmax = running_argmax(clk, stored, now.unit_ends(at_total), total, result)
+        parts.append(named("argmax", argmax))
     return connect, route, offer, parts

@@ -4,13 +4,16 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from gatewood.boards.board import Board
+from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD
 from gatewood.models.dense.golden import TOP, Shape
 from gatewood.rtl.lib.signals import index_bits
 from gatewood.rtl.needs import FILL, Needs, block_rams, fullness
 
 LANES = (1, 2, 4, 8, 16, 32)
 LANES_WITHOUT_A_BOARD = 8
-WORTH = 1.1
+CLOCK_HZ_WITHOUT_A_BOARD = 12_000_000
+"""That of the slowest boards, on which the link leaves a core the fewest clocks."""
+LEAST_SPEEDUP = 1.1
 """More lanes must be this much quicker."""
 MOST_WEIGHTS = 2**21
 RAMP_BITS = 44
@@ -19,7 +22,7 @@ RAMP_STAGES = 3
 """The clocks from the first use of a ramp's entry to its last."""
 
 
-class Layout(NamedTuple):
+class LaneLayout(NamedTuple):
     """A layer's inputs lie in rows of `lanes`, and a unit takes a clock for each row."""
 
     shape: Shape
@@ -57,6 +60,22 @@ class Layout(NamedTuple):
     def interval(self) -> int:
         return self.shape.fields + self.latency
 
+    @property
+    def luts(self) -> int:
+        """A little over its LUT4s on ECP5, with multipliers in LUTs and large tables in block RAM.
+
+        The constants are fitted to synthesised cores, which benchmarks/dense_size.py checks.
+        """
+        shape, steps, rows = self.shape, sum(self.steps), sum(self.rows)
+        counter_bits = sum(map(index_bits, (steps, rows, sum(shape.units))))
+        hidden, is_quantity = len(shape.units) - 1, shape.units[-1] == 1
+        luts = 110 + 172 * self.lanes + 4 * counter_bits + _lut_ram(rows, 8 * self.lanes)
+        luts += 140 * (hidden > 0) + 50 * is_quantity
+        if shape.ramps:
+            luts += 170 + _lut_ram(shape.fields, 16)
+        # A table of no more than 256 bytes is built from LUTs.
+        return luts + 60 * (hidden == 1) + steps * (self.lanes == 1 and steps <= 256)
+
     def needs(self, board: Board) -> Needs:
         """Cells are fitted to packed iCE40 designs. A few rows may need no block RAM."""
         shape, row_bits = self.shape, 8 * self.lanes
@@ -76,23 +95,49 @@ class Layout(NamedTuple):
         return self.needs(board).shortfall(board, fullness(board, FILL))
 
 
-def choose_layout(shape: Shape, board: Board | None) -> Layout:
-    """The quickest that fits, with a DSP block for each lane if the board has any.
+def _lut_ram(depth: int, width: int) -> int:
+    """Yosys builds a RAM from up to 32 slices of 16 x 4 bits, and a larger one from block RAM."""
+    slices = -(-depth // 16) * -(-width // 4)
+    return 11 * slices if slices <= 32 else 0
 
-    If none fits, it is the one that needs least.
+
+def choose_layout(
+    shape: Shape,
+    board: Board | None,
+    luts: int | None = None,
+    *,
+    quickest: bool = False,
+    mhz: float | None = None,
+) -> LaneLayout:
+    """Within a board or a budget of `luts`, the fewest lanes that keep up with the link.
+
+    It is the quickest that fits where that is asked for, where none keeps up, or where nothing
+    limits the size. If none fits, it is the one that needs least.
     """
-    most = (board.dsps or LANES_WITHOUT_A_BOARD) if board else LANES_WITHOUT_A_BOARD
-    layouts = [Layout(shape, lanes) for lanes in LANES if lanes <= most]
+    most = (board and board.dsps) or LANES_WITHOUT_A_BOARD
+    layouts = [LaneLayout(shape, lanes) for lanes in LANES if lanes <= most]
+    layouts = [each for each in layouts if not luts or each.luts <= luts] or layouts[:1]
     if board:
         fitting = [each for each in layouts if not each.shortfall(board)]
         layouts = fitting or [min(layouts, key=lambda each: each.needs(board)[::-1])]
-    quickest = min(each.interval for each in layouts)
-    return next(each for each in layouts if each.interval <= WORTH * quickest)
+    enough = LEAST_SPEEDUP * min(each.interval for each in layouts)
+    if (board or luts) and not quickest:
+        enough = max(enough, _link_clocks(shape, board, mhz))
+    return next(each for each in layouts if each.interval <= enough)
 
 
-def shortfall(shape: Shape, board: Board | None) -> str:
+def _link_clocks(shape: Shape, board: Board | None, mhz: float | None) -> float:
+    """Those in which the link brings one input word."""
+    hz, baud = (board.clock_hz, board.baud) if board else (CLOCK_HZ_WITHOUT_A_BOARD, DEFAULT_BAUD)
+    return shape.fields * (2 if shape.ramps else 1) * BYTE_BITS * (mhz * 1e6 if mhz else hz) / baud
+
+
+def shortfall(shape: Shape, board: Board | None, luts: int | None = None) -> str:
     """Why a model of this shape cannot be built, or nothing if it can."""
-    if board and (reason := choose_layout(shape, board).shortfall(board)):
+    layout = choose_layout(shape, board, luts)
+    if luts and layout.luts > luts:
+        return f"needs {layout.luts:,} LUT4 even with one lane, and the budget is {luts:,}"
+    if board and (reason := layout.shortfall(board)):
         return f"does not fit {board.name}: with {shape.weights:,} weights it {reason}"
     if shape.weights > MOST_WEIGHTS:
         return f"has {shape.weights:,} weights, and the limit is {MOST_WEIGHTS:,}"

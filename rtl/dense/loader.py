@@ -1,14 +1,59 @@
-"""From the beats of an input word to the first layer's features."""
+"""From the beats of an input word to features, and from each layer's inputs to rows in memory."""
 
 from collections.abc import Sequence
 
-from myhdl import always, always_comb, block, intbv
+from myhdl import always, always_comb, block, concat, intbv
 
 from gatewood.models.dense.golden import RAMP_GAIN_BITS, Ramp
 from gatewood.rtl.dense.layout import RAMP_BITS, RAMP_STAGES
-from gatewood.rtl.dense.memories import Bytes, ram, rom
+from gatewood.rtl.lib.memory import WritePort, memory
 from gatewood.rtl.lib.signals import index_bits, wrapping
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
+
+
+class Bytes:
+    """A layer's inputs, one on each clock at which `valid` is high."""
+
+    def __init__(self) -> None:
+        self.value, self.valid, self.last = unsigned(8), flag(), flag()
+
+
+@block
+def row_memory(
+    clk: Wire, restart: Wire, given: Bytes, stored: Wire, row: Wire, inputs: Wire, depth: int
+) -> Logic:
+    """Gathers bytes into rows, the newest lowest, and starts a new row after a layer's last.
+
+    `stored` is high for the clock after that byte. `inputs` answers `row` a clock later.
+    """
+    width = len(inputs)
+    last_lane, last_place = width // 8 - 1, depth - 1
+    gathered, write = unsigned(width), flag()
+    lane, place = wrapping(index_bits(width // 8)), wrapping(len(row))
+
+    @always(clk.posedge)
+    def gather() -> None:
+        longer = intbv(0)[width + 8 :]
+        write.next = False
+        stored.next = False
+        if write and place != last_place:
+            place.next = place + 1
+        if given.valid:
+            longer[:] = concat(gathered, given.value)
+            gathered.next = longer[width:]
+            stored.next = given.last
+            lane.next = lane + 1
+            if given.last or lane == last_lane:
+                lane.next = 0
+                write.next = True
+        if restart:
+            write.next = False
+            stored.next = False
+            lane.next = 0
+            place.next = 0
+
+    port = WritePort(write, place, gathered)
+    return gather, named("input_ram", memory(clk, row, inputs, [0] * depth, port))
 
 
 @block
@@ -39,17 +84,17 @@ def loader(
             field.next = field + 1
 
     if not ramps:
-        return accept, count, _as_they_are(code, taken, complete, features)
+        return accept, count, _pass_through(code, taken, complete, features)
     wanted, found = unsigned(len(field)), unsigned(len(code))
     return (
         (accept, count),
-        ram(clk, taken, field, code, wanted, found, fields),
-        _through_ramps(clk, restart, complete, wanted, found, features, ramps),
+        named("field_ram", memory(clk, wanted, found, [0] * fields, WritePort(taken, field, code))),
+        _ramps(clk, restart, complete, wanted, found, features, ramps),
     )
 
 
 @block
-def _as_they_are(code: Wire, taken: Wire, complete: Wire, features: Bytes) -> Logic:
+def _pass_through(code: Wire, taken: Wire, complete: Wire, features: Bytes) -> Logic:
     @always_comb
     def connect() -> None:
         features.value.next = code
@@ -71,7 +116,7 @@ def _ramp_table(ramps: Sequence[Ramp]) -> list[int]:
 
 
 @block
-def _through_ramps(
+def _ramps(
     clk: Wire,
     restart: Wire,
     start: Wire,
@@ -134,4 +179,4 @@ def _through_ramps(
         else:
             features.value.next = scaled[8:]
 
-    return split, walk, compute, rom(clk, address, entry, table)
+    return split, walk, compute, named("ramp_rom", memory(clk, address, entry, table))

@@ -9,7 +9,7 @@ from gatewood.models.hopfield.settings import MAX_MATRIX_UNITS
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.hopfield import size
 from gatewood.rtl.hopfield.flip import plan_flip
-from gatewood.rtl.hopfield.lanes import Layout
+from gatewood.rtl.hopfield.lanes import MatrixLayout
 from gatewood.rtl.hopfield.overlap import plan_overlap
 from gatewood.rtl.hopfield.parallel import plan_parallel
 from gatewood.rtl.hopfield.shared import HopfieldCore, tie_free
@@ -58,12 +58,12 @@ def choose_engine(memory: Hopfield, board: Board | None, engine: str | None = No
 def matrix_shortfall(units: int, weight_bits: int, board: Board) -> str:
     """Why a board cannot hold a weight matrix that is yet to be trained, or nothing if it can."""
     largest_field = units * (2 ** (weight_bits - 1) - 1)
-    layout = Layout(units, weight_bits, max(1 + largest_field.bit_length(), weight_bits + 2))
+    layout = MatrixLayout(units, weight_bits, max(1 + largest_field.bit_length(), weight_bits + 2))
     return size.flip_needs(size.widest_layout(layout, board), board).shortfall(board)
 
 
-def _layout(memory: Hopfield, board: Board) -> Layout:
-    return size.widest_layout(Layout.of(tie_free(memory.matrix())), board)
+def _layout(memory: Hopfield, board: Board) -> MatrixLayout:
+    return size.widest_layout(MatrixLayout.of(tie_free(memory.matrix())), board)
 
 
 def _obstacle(engine: str, memory: Hopfield, board: Board | None) -> str:

@@ -7,7 +7,7 @@ from myhdl import Constant, Signal, always, always_comb, block, concat, enum, in
 
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
 from gatewood.rtl.core import Port
-from gatewood.rtl.hopfield.lanes import Layout, Row, fields
+from gatewood.rtl.hopfield.lanes import MatrixLayout, Row, fields
 from gatewood.rtl.hopfield.search import Search, beyond, next_unit, plan_search
 from gatewood.rtl.hopfield.shared import (
     UNITS_IN_A_BYTE,
@@ -21,7 +21,7 @@ from gatewood.rtl.hopfield.shared import (
 )
 from gatewood.rtl.lib.schedule import Pipeline
 from gatewood.rtl.lib.signals import index_bits, wrapping
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 
 Phase = enum("LOAD", "FILL", "RECALL", "ANSWER", encoding="one_hot")
 
@@ -29,13 +29,13 @@ Phase = enum("LOAD", "FILL", "RECALL", "ANSWER", encoding="one_hot")
 @dataclass(frozen=True, kw_only=True)
 class FlipCore(HopfieldCore):
     engine = "flip"
-    layout: Layout
+    layout: MatrixLayout
     table: tuple[int, ...]
     search: Pipeline
 
     @block
     def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
-        return flip_engine(clk, rst, s_axis, m_axis, self)
+        return named("flip", flip_engine(clk, rst, s_axis, m_axis, self))
 
     def details(self) -> dict[str, Any]:
         layout = self.layout
@@ -44,7 +44,7 @@ class FlipCore(HopfieldCore):
 
 def plan_flip(memory: Hopfield, turns: int = 1) -> FlipCore:
     weights = tie_free(memory.matrix())
-    layout = replace(Layout.of(weights), turns=turns)
+    layout = replace(MatrixLayout.of(weights), turns=turns)
     # Every unit may be filled in, and may flip in every step.
     recall = (memory.max_steps + 1) * memory.units * (turns + 3) + 6
     return FlipCore(

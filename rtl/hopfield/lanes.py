@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from gatewood.models.encoding.words import from_fields, to_ints
 from gatewood.models.hopfield.rules import signed_bits
-from gatewood.rtl.hopfield.shared import block_rom
+from gatewood.rtl.lib.memory import memory
 from gatewood.rtl.lib.signals import index_bits, widened, wrapping
-from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Wire, flag, named, unsigned
 
 
 @dataclass(frozen=True)
-class Layout:
+class MatrixLayout:
     """A row of weights is added in `turns` clocks, to `lanes` fields in each."""
 
     units: int
@@ -55,13 +55,13 @@ class Row:
 class _Bus:
     """What reaches every lane."""
 
-    def __init__(self, layout: Layout, clear: Wire, twice: Wire) -> None:
+    def __init__(self, layout: MatrixLayout, clear: Wire, twice: Wire) -> None:
         self.weights, self.clear, self.twice = unsigned(layout.row_bits), clear, twice
         self.negate, self.carry, self.adding = flag(), flag(), flag()
 
 
 @block
-def _lane(clk: Wire, bus: _Bus, ring: Wire, lane: int, layout: Layout) -> Logic:
+def _lane(clk: Wire, bus: _Bus, ring: Wire, lane: int, layout: MatrixLayout) -> Logic:
     """Adds its weight to the lowest field of `ring` two clocks later, and moves that to the top."""
     bits, width, ring_bits = layout.weight_bits, layout.field_bits, len(ring)
     low, high = lane * bits, (lane + 1) * bits
@@ -115,7 +115,7 @@ def fields(
     twice: Wire,
     row: Row,
     wanted: Wire,
-    layout: Layout,
+    layout: MatrixLayout,
     table: tuple[int, ...],
 ) -> Logic:
     """Keeps the fields, negated, so that each sign bit is the value that its unit should have.
@@ -129,12 +129,13 @@ def fields(
     places = (divmod(unit, lanes) for unit in reversed(range(layout.units)))
     signs = ConcatSignal(*(rings[lane]((turn + 1) * width - 1) for turn, lane in places))
     parts = [_lane(clk, bus, ring, lane, layout) for lane, ring in enumerate(rings)]
-    if layout.turns == 1:
-        parts.append(block_rom(clk, row.unit, bus.weights, table))
-    else:
+    address = row.unit
+    if layout.turns > 1:
         address = unsigned(index_bits(len(table)))
         parts.append(_addresses(clk, row, address, layout.units))
-        parts.append(block_rom(clk, address, bus.weights, table))
+    # Between rows the address may be any number.
+    padding = (0,) * (2 ** len(address) - len(table))
+    parts.append(named("weight_rom", memory(clk, address, bus.weights, table + padding)))
 
     @always(clk.posedge)
     def follow() -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from myhdl import Signal, always, always_comb, block, concat, enum
+from myhdl import ConcatSignal, Signal, always, always_comb, block, enum
 
 from gatewood.models.encoding.words import from_bits, to_ints
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
@@ -13,13 +13,13 @@ from gatewood.rtl.hopfield.shared import (
     Cue,
     HopfieldCore,
     Verdict,
-    block_rom,
     cue_reader,
     judge,
 )
+from gatewood.rtl.lib.memory import WritePort, memory
 from gatewood.rtl.lib.schedule import Pipeline
 from gatewood.rtl.lib.signals import index_bits, widened, wrapping
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 
 Pass = enum("LOAD", "FILL", "RECOUNT", "STEP", "SEND")
 QUICK_VISIT = 2
@@ -33,7 +33,7 @@ class OverlapCore(HopfieldCore):
 
     @block
     def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
-        return overlap_engine(clk, rst, s_axis, m_axis, self)
+        return named("overlap", overlap_engine(clk, rst, s_axis, m_axis, self))
 
 
 def _voting_visit(vote: Pipeline) -> int:
@@ -66,23 +66,17 @@ class _Unit:
 
 
 @block
-def _state_ram(clk: Wire, unit: _Unit, units: int) -> Logic:
+def _state(clk: Wire, unit: _Unit, units: int) -> Logic:
     """Reads in a clock, unless it is writing."""
-    pairs, pair = [unsigned(2) for _ in range(units)], unsigned(2)
-
-    @always(clk.posedge)
-    def access() -> None:
-        if unit.write:
-            pairs[unit.index].next = concat(unit.new_mark, unit.new_high)
-        else:
-            pair.next = pairs[unit.index]
+    pair = unsigned(2)
+    port = WritePort(unit.write, unit.index, ConcatSignal(unit.new_mark, unit.new_high))
 
     @always_comb
     def split() -> None:
         unit.high.next = pair[0]
         unit.marked.next = pair[1]
 
-    return access, split
+    return split, named("state_ram", memory(clk, unit.index, pair, [0] * units, port))
 
 
 class _Sender:
@@ -128,15 +122,15 @@ def overlap_engine(
     A step takes each unit out of the overlaps, votes on it and puts it back. Units that change all
     at once go back unchanged, and the overlaps are then counted afresh.
     """
-    memory = core.model
-    units, synchronous = memory.units, memory.synchronous
+    model = core.model
+    units, synchronous = model.units, model.synchronous
     cue, unit, sender = Cue(), _Unit(units), _Sender()
-    tally, verdict = Tally(len(memory.patterns)), Verdict()
+    tally, verdict = Tally(len(model.patterns)), Verdict()
     current, status = Signal(Pass.LOAD), unsigned(STATUS_BITS)
     between, voting, done, stepping, differs = flag(), flag(), flag(), flag(), flag()
     last_unit, last_tick = units - 1, _voting_visit(core.vote) - 1
     tick = unsigned(last_tick.bit_length())
-    columns = tuple(to_ints(from_bits(memory.in_word_order(memory.patterns).T > 0)))
+    columns = tuple(to_ints(from_bits(model.in_word_order(model.patterns).T > 0)))
 
     @always_comb
     def pace() -> None:
@@ -225,9 +219,9 @@ def overlap_engine(
     return (
         (pace, finish, act, sequence),
         cue_reader(clk, rst, s_axis, cue),
-        _state_ram(clk, unit, units),
-        block_rom(clk, unit.index, tally.column, columns),
-        overlaps(clk, tally, memory, core.vote),
-        judge(clk, cue.listening, stepping, verdict, memory.max_steps),
+        _state(clk, unit, units),
+        named("pattern_rom", memory(clk, unit.index, tally.column, columns)),
+        overlaps(clk, tally, model, core.vote),
+        judge(clk, cue.listening, stepping, verdict, model.max_steps),
         _byte_writer(clk, rst, sender, unit.high, cue.last, status, m_axis),
     )

@@ -21,7 +21,7 @@ from gatewood.rtl.hopfield.shared import (
 )
 from gatewood.rtl.lib.pipeline import pipelined
 from gatewood.rtl.lib.schedule import Pipeline, schedule
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 
 Phase = enum("IDLE", "RAISE", "FILL", "RECALL", "ANSWER")
 
@@ -40,7 +40,7 @@ class ParallelCore(HopfieldCore):
 
     @block
     def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
-        return parallel_engine(clk, rst, s_axis, m_axis, self)
+        return named("parallel", parallel_engine(clk, rst, s_axis, m_axis, self))
 
     def details(self) -> dict[str, Any]:
         name = "clocks_per_flip" if self.search else "clocks_per_step"

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from gatewood.models.hopfield.answers import Status
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
 from gatewood.rtl.core import Core
-from gatewood.rtl.lib.signals import index_bits, widened, wrapping
+from gatewood.rtl.lib.signals import wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
-from gatewood.rtl.needs import SHALLOWEST_BLOCK_ROM
 
 CONVERGED, CYCLE, LIMIT = (status.value for status in Status)
 UNITS_IN_A_BYTE = 4
@@ -34,22 +33,6 @@ def tie_free(weights: NDArray) -> NDArray:
     unit's own state decide a tie, and is too small to decide anything else.
     """
     return weights + np.diag(1 - weights.sum(axis=1) % 2)
-
-
-@block
-def block_rom(clk: Wire, address: Wire, data: Wire, content: tuple[int, ...]) -> Logic:
-    """`data` answers `address` a clock later."""
-    entry = widened(address, index_bits(SHALLOWEST_BLOCK_ROM))
-    table = content + (0,) * (2 ** len(entry) - len(content))
-
-    # MyHDL sizes a long literal by its value. The two strings become comments in the Verilog.
-    @always(clk.posedge)
-    def read() -> None:
-        """verilator lint_off WIDTH"""
-        data.next = table[int(entry)]
-        """verilator lint_on WIDTH"""
-
-    return read
 
 
 class Cue:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.boards.board import Board
-from gatewood.rtl.hopfield.lanes import Layout
+from gatewood.rtl.hopfield.lanes import MatrixLayout
 from gatewood.rtl.hopfield.overlaps import overlap_bits
 from gatewood.rtl.needs import Needs, block_rams
 
@@ -18,14 +18,14 @@ MOST_TURNS = 8
 CONTROL_CELLS = 150
 
 
-def flip_needs(layout: Layout, board: Board) -> Needs:
+def flip_needs(layout: MatrixLayout, board: Board) -> Needs:
     cells = layout.units * (layout.field_bits + 15) + layout.lanes * (2 * layout.weight_bits + 1)
     return Needs(
         cells + CONTROL_CELLS, block_rams(layout.units * layout.turns, layout.row_bits, board)
     )
 
 
-def widest_layout(layout: Layout, board: Board) -> Layout:
+def widest_layout(layout: MatrixLayout, board: Board) -> MatrixLayout:
     """The most lanes that fit the board, or if none do, the layout that needs least."""
     layouts = [replace(layout, turns=turns) for turns in range(1, MOST_TURNS + 1)]
     fitting = (each for each in layouts if not flip_needs(each, board).shortfall(board))
@@ -39,4 +39,4 @@ def overlap_needs(units: int, patterns: int, dense: bool, board: Board) -> Needs
 
 def parallel_needs(weights: NDArray) -> Needs:
     ones = int(np.bitwise_count(weights).sum())
-    return Needs(int(1.5 * ones) + len(weights) * (3 * Layout.of(weights).field_bits + 12))
+    return Needs(int(1.5 * ones) + len(weights) * (3 * MatrixLayout.of(weights).field_bits + 12))

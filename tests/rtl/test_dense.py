@@ -20,7 +20,7 @@ from gatewood.models.encoding.words import random_words
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.dense import engine
-from gatewood.rtl.dense.layout import Layout, choose_layout
+from gatewood.rtl.dense.layout import LaneLayout, choose_layout, shortfall
 from gatewood.rtl.export import TOP
 from gatewood.rtl.top import TOP_NAME, plan_top
 
@@ -55,7 +55,7 @@ def short_runs(monkeypatch):
 
 
 def check(monkeypatch, model, lanes, **settings):
-    monkeypatch.setattr(engine, "choose_layout", lambda shape, _: Layout(shape, lanes))
+    monkeypatch.setattr(engine, "choose_layout", lambda shape, *_, **__: LaneLayout(shape, lanes))
     inputs = random_words(12, model.input_bits, np.random.default_rng(0))
     assert len(np.unique(model.evaluate(inputs), axis=0)) > 1
     return simulate(model, inputs, **settings)
@@ -64,7 +64,7 @@ def check(monkeypatch, model, lanes, **settings):
 @pytest.mark.parametrize("case", CASES)
 def test_the_core_matches_in_exactly_its_stated_clocks(monkeypatch, capfd, case):
     model, lanes = CASES[case]
-    summary, layout = check(monkeypatch, model, lanes), Layout(model.shape, lanes)
+    summary, layout = check(monkeypatch, model, lanes), LaneLayout(model.shape, lanes)
     assert (summary["latency"], summary["interval"]) == (layout.latency, layout.interval)
     assert "Warning" not in capfd.readouterr().err
 
@@ -113,7 +113,8 @@ def test_the_netlist_has_a_dsp_block_for_each_lane_and_matches(
 def test_a_bitstream_is_read_back_with_all_its_dsp_blocks(debian_program, monkeypatch, tmp_path):
     debian_program("icebox_vlog")
     monkeypatch.setitem(flow.PIN_CLOCKS, "icarus", 2000)
-    model, options = random_map(0, 8, (4, 4)), CoreOptions(board=load_board("icebreaker"))
+    model = random_map(0, 8, (4, 4))
+    options = CoreOptions(board=load_board("icebreaker"), optimize="latency")
     sources = write_gate_level(plan_top(plan_core(model, options), options), "bitstream", tmp_path)
     assert sources[-1].read_text().count("SB_MAC16") == 8
     settings = {"simulator": "icarus", "rows": 4, "faults": 0}
@@ -131,5 +132,33 @@ def test_a_bitstream_is_read_back_with_all_its_dsp_blocks(debian_program, monkey
         ("ulx3s-85f", Shape(784, 0, (128, 10)), 32),
     ],
 )
-def test_lanes_suit_the_board_and_the_model(board, shape, lanes):
-    assert choose_layout(shape, load_board(board)).lanes == lanes
+def test_the_quickest_lanes_suit_the_board_and_the_model(board, shape, lanes):
+    assert choose_layout(shape, load_board(board), quickest=True).lanes == lanes
+
+
+@pytest.mark.parametrize(
+    ("shape", "lanes"),
+    [
+        (Shape(16, 0, (16, 6)), 1),
+        (Shape(16, 0, (256,)), 4),
+        (Shape(16, 16, (200,)), 1),
+        (Shape(16, 0, (96, 64, 4)), 8),
+    ],
+)
+def test_a_board_gets_the_fewest_lanes_that_keep_up_with_its_link(shape, lanes):
+    """At 12 MHz and 1,000,000 baud, a byte takes 120 clocks."""
+    layout = choose_layout(shape, load_board("icebreaker"))
+    assert layout.lanes == lanes
+    assert layout.interval <= 120 * 16 * (2 if shape.ramps else 1)
+
+
+def test_a_budget_stays_with_the_model_and_latency_asks_for_more_lanes():
+    def lanes(budget, **options):
+        model = replace(random_network(0, 16, (16,), 6), lut_budget=budget)
+        return plan_core(model, CoreOptions(**options)).layout.lanes
+
+    board = load_board("icebreaker")
+    assert (lanes(None), lanes(5000), lanes(None, board=board)) == (8, 1, 1)
+    assert lanes(None, board=board, optimize="latency") == 8
+    assert lanes(900, optimize="latency") == 2
+    assert "even with one lane" in shortfall(Shape(16, 0, (16, 6)), None, 300)

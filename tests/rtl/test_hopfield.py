@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 from random_memories import random_cues, random_memory
+from recall_timing import timed_recalls
 
 from gatewood.boards.board import load_board
 from gatewood.flows.sim.simulators import lint
@@ -14,7 +15,6 @@ from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.export import TOP
 from gatewood.rtl.hopfield.flip import plan_flip
-from gatewood.rtl.hopfield.timing import timed_recalls
 
 ENGINES = [("parallel", "matrix"), ("flip", "matrix"), ("overlap", "hebb"), ("overlap", "dense")]
 
