@@ -9,6 +9,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from io import TextIOWrapper
@@ -53,8 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        with warnings.catch_warnings(action="default", category=GatewoodWarning):
-            warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
+        with warnings.catch_warnings(action="always", category=GatewoodWarning):
+            say_once = cache(log.warning)
+            warnings.showwarning = lambda message, *_, **__: say_once("%s", str(message))
             args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -3,8 +3,11 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from gatewood.models.errors import InputError
 
 if TYPE_CHECKING:
     from gatewood.models.encoding.words import Words
@@ -20,20 +23,36 @@ def add_answer_options(parser: ArgumentParser) -> None:
     )
 
 
-def print_answers(model: "Model", outputs: "Words", args: Namespace) -> None:
+def answer(model: "Model", args: Namespace, evaluate: Callable[["Words"], "Words"]) -> None:
+    from gatewood.models.data.pictures import picture_names, write_pictures
+    from gatewood.models.data.read import read_table
+    from gatewood.models.files import check_output_folder
+
+    table = read_table(args.data)
+    if args.pictures:
+        names = picture_names(len(table), table.files)
+        check_output_folder(args.pictures, names, [args.model, args.data])
+        if args.pictures.resolve().is_relative_to(args.data.resolve()):
+            raise InputError(
+                f"{args.pictures} is within the input {args.data}, where answers would pass for "
+                "its pictures; name another folder"
+            )
+    outputs = evaluate(model.encode(table))
+    if args.pictures:
+        write_pictures(model.pictures(outputs), args.pictures, table.files)
+    _print(model, outputs, args.json)
+
+
+def _print(model: "Model", outputs: "Words", as_json: bool) -> None:
     import numpy as np
 
     from gatewood.spreadsheets import as_text
 
-    if args.pictures:
-        from gatewood.models.data.pictures import write_pictures
-
-        write_pictures(model.pictures(outputs), args.pictures)
     # Many rows share few answers, so each is spelt once.
     keys = np.ascontiguousarray(outputs).view(f"V{outputs.shape[1]}").ravel().tolist()
     rows = {key: row for row, key in enumerate(keys)}
     distinct = outputs[list(rows.values())]
-    if args.json:
+    if as_json:
         lines = list(map(json.dumps, model.records(distinct)))
     else:
         lines = list(map(as_text, model.lines(distinct)))

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gatewood.commands._answers import add_answer_options, print_answers
+from gatewood.commands._answers import add_answer_options, answer
 from gatewood.commands._arguments import add_data, add_model
 
 
@@ -13,8 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from gatewood.models.data.read import read_table
     from gatewood.models.modelfile import load_model
 
     model = load_model(args.model)
-    print_answers(model, model.evaluate(model.encode(read_table(args.data))), args)
+    answer(model, args, model.evaluate)

@@ -1,8 +1,9 @@
 """Answer each row as `predict` does, but on a board."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
-from gatewood.commands._answers import add_answer_options, print_answers
+from gatewood.commands._answers import add_answer_options, answer
 from gatewood.commands._arguments import add_board, add_data, add_model, board_from, positive
 
 
@@ -27,12 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from gatewood.boards.driver import DEFAULT_TIMEOUT, Device
-    from gatewood.models.data.read import read_table
     from gatewood.models.modelfile import load_model
 
-    model = load_model(args.model)
-    inputs = model.encode(read_table(args.data))
-    timeout = args.timeout or DEFAULT_TIMEOUT
-    with Device(model, args.port, args.baud, board_from(args), timeout) as device:
-        outputs = device.evaluate(inputs)
-    print_answers(model, outputs, args)
+    model, timeout = load_model(args.model), args.timeout or DEFAULT_TIMEOUT
+
+    def on_board(inputs: Any) -> Any:
+        with Device(model, args.port, args.baud, board_from(args), timeout) as device:
+            return device.evaluate(inputs)
+
+    answer(model, args, on_board)

@@ -123,7 +123,9 @@ class TableEstimator(Columns, Budget, Estimator):
         table = table.with_target(y)
         if isinstance(target, str) and target not in table.frame:
             # The command line then finds the answers in a file of the same rows.
-            return Table(table.frame.rename(columns={table.target: target}), table.named, target)
+            return replace(
+                table, frame=table.frame.rename(columns={table.target: target}), target=target
+            )
         return table
 
     def _codes(self, X: Any) -> NDArray:

@@ -29,7 +29,7 @@ def describe(memory: Hopfield, trial: Trial | None) -> dict[str, Any]:
 
     flipped = max(1, round(EXAMPLE_NOISE * memory.units))
     if trial:
-        cues = memory.cues(replace(trial.table, frame=trial.table.frame[:EXAMPLES]))
+        cues = memory.cues(trial.table.take(np.arange(len(trial.table))[:EXAMPLES]))
     else:
         cues = with_noise(memory.patterns[:EXAMPLES], flipped, rng)
     recall = memory.recall(cues)
