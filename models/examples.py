@@ -1,8 +1,9 @@
 """A table made ready to learn from: codes, and a class or a quantity for each row."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,24 +12,19 @@ from numpy.typing import NDArray
 from gatewood.models.data.columns import listed, split_target
 from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.data.table import Table
-from gatewood.models.encoding.answers import is_classes, is_numbers, read_answers
-from gatewood.models.encoding.coding import choose_fields, is_identifier
+from gatewood.models.encoding.answers import read_answers, strata_of
 from gatewood.models.encoding.encoder import Encoder
-from gatewood.models.encoding.matching import quantities
+from gatewood.models.encoding.inputs import Inputs, choose_inputs
 from gatewood.models.encoding.quantising import encode_features, encode_matrix
+from gatewood.models.encoding.slips import find_slips
 from gatewood.models.errors import InputError
-from gatewood.models.progress import log
+from gatewood.models.progress import log, warn
 from gatewood.models.roles import NO_ROLES, Roles
+from gatewood.models.splits import Split, Splitter
 
-BANDS = 4
 HELD_OUT_SHARE = 0.2
-
-
-class Split(NamedTuple):
-    training: NDArray[np.intp]
-    held: NDArray[np.intp]
-    method: str
-    """How the rows were parted, as a phrase for the user."""
+VALIDATION_BLOCKS = 4
+"""A test asks how a model will do later. Validation compares models, so it samples all times."""
 
 
 @dataclass(frozen=True)
@@ -42,29 +38,32 @@ class Examples:
     """Empty for a quantity."""
     pictures: NDArray = field(default_factory=lambda: np.empty((0, 0, 0)))
     """Each example's raw values, if they are a picture that training may distort."""
+    times: NDArray | None = None
+    groups: NDArray[np.intp] | None = None
 
     @property
     def is_truth_table(self) -> bool:
-        """Whether the rows list all the inputs that there are, which leaves none to hold out."""
-        return 2 ** sum(self.encoder.widths) == np.unique(self.codes, axis=1).shape[1]
+        """Whether new rows could only repeat these, which leaves none to hold out."""
+        return self._splitter.is_truth_table
 
     def split(self, share: float, rng: np.random.Generator) -> Split:
         """Rows to learn from, and about a `share` to validate on: of a truth table, all."""
-        rows = np.arange(len(self.labels))
-        if self.is_truth_table:
-            return Split(rows, rows, "all rows")
-        held = held_out_rows(self.labels, share, rng)
-        return Split(rows[~held], rows[held], "at random")
+        return self._splitter.split(share, rng, VALIDATION_BLOCKS)
 
     def strata(self) -> NDArray[np.intp]:
-        """Each example's class, or for a quantity which of a few equally full bands it is in."""
-        if self.classes:
-            return self.labels
-        cuts = np.quantile(self.labels, np.arange(1, BANDS) / BANDS)
-        return np.searchsorted(cuts, self.labels)
+        """Each example's class, or for a quantity its band."""
+        return self._splitter.strata
 
     def encode_pictures(self, pictures: NDArray) -> NDArray[np.uint16]:
-        return encode_matrix(self.encoder, pictures.reshape(len(pictures), -1))[0]
+        others = self.encoder.identifiers
+        pixels = tuple(name for name in self.encoder.columns if name not in others)
+        rows = pictures.reshape(len(pictures), -1)
+        return encode_matrix(replace(self.encoder, columns=pixels), rows)[0]
+
+    @cached_property
+    def _splitter(self) -> Splitter:
+        strata = strata_of(self.labels)
+        return Splitter(self.codes, strata, bool(self.classes), self.times, self.groups)
 
 
 def read_examples(
@@ -78,35 +77,87 @@ def read_examples(
 
     With `image`, each row is a picture of that height and width.
     """
-    features, column = split_target(table, target)
-    known, labels, classes = read_answers(column, task)
-    frame = features.frame if known.all() else features.frame[known]
-    encoder = choose_encoder(table, frame, column.name, roles)
-    examples = Examples(encoder, encode_features(encoder.fields, frame)[0], labels, classes)
-    return replace(examples, pictures=_pictures(frame, *image)) if image else examples
+    _, inputs, labels, classes = _labelled(table, target, task, roles)
+    span = f"a quantity of {labels.min():g} to {labels.max():g}"
+    kind = f"{len(classes)} classes" if classes else span
+    log.info("Taking %r as %s, from %s rows.", inputs.target, kind, f"{len(labels):,}")
+    examples = _examples(inputs, labels, classes)
+    return replace(examples, pictures=_pictures(inputs.features, *image)) if image else examples
 
 
 def choose_encoder(
     table: Table, features: pd.DataFrame, target: Any, roles: Roles = NO_ROLES
 ) -> Encoder:
-    """A field for each of the table's features that can tell something about a new row."""
-    identifiers = [name for name, column in features.items() if is_identifier(column)]
-    fields = choose_fields(features.drop(columns=identifiers) if identifiers else features)
-    if not fields and all(is_numbers(features[name]) for name in identifiers):
-        # With nothing else to go by, a count is the x of a table of f(x).
-        identifiers, fields = [], choose_fields(features)
-    if identifiers:
-        log.info("Leaving out %s, which only names or counts the rows.", listed(identifiers))
-    if not fields:
-        raise InputError("no column varies, so there is nothing to learn from")
-    return Encoder(
-        fields=tuple(fields),
-        columns=tuple(features.columns),
-        identifiers=tuple(identifiers),
-        named=table.named,
-        target=target,
-        target_position=None if target is None else list(table.frame.columns).index(target),
-    )
+    """For a model that learns from no answers."""
+    return choose_inputs(table, target, roles).encoder()
+
+
+def hold_out(
+    table: Table, target: str | None, seed: int, task: str | None = None, roles: Roles = NO_ROLES
+) -> tuple[Table, Table, str]:
+    """Rows to train on, rows to test on, and how they were parted. `target` None means none."""
+    if target is None:
+        rows = np.arange(len(table))
+        examples = _examples(choose_inputs(table, None, roles), np.zeros(len(table)), ())
+    else:
+        rows, inputs, labels, classes = _labelled(table, target, task, roles)
+        examples = _examples(inputs, labels, classes)
+        # A part of the rows might pass for the other kind of target.
+        table = replace(table, task="classify" if examples.classes else "regress")
+    split = examples._splitter.split(HELD_OUT_SHARE, np.random.default_rng(seed))
+    if examples.groups is not None and not (split.by_group or examples.is_truth_table):
+        raise InputError(
+            "no group can be held out, since each has the only rows of some class; "
+            "record each class in several groups, or give no groups"
+        )
+    if not len(split.held):
+        raise InputError(
+            "there are no rows to spare for a test; check that --target names the right column"
+        )
+    return table.take(rows[split.training]), table.take(rows[split.held]), split.method
+
+
+def training_and_test(
+    data: str | Path,
+    target: str | None,
+    seed: int,
+    task: str | None = None,
+    roles: Roles = NO_ROLES,
+) -> tuple[Table, Table, str]:
+    """The data's own two parts, or else its rows split so that a share is held out; and how."""
+    table, test = read_table(data, part="train"), read_test_part(data)
+    if test is not None:
+        return table, test, "the data's own test part"
+    return hold_out(table, split_target(table, target)[1].name, seed, task, roles)
+
+
+def _labelled(
+    table: Table, target: str | None, task: str | None, roles: Roles
+) -> tuple[NDArray[np.intp], Inputs, NDArray, tuple[Any, ...]]:
+    """The rows whose answers are there and are no slips, with their inputs, labels and classes."""
+    features, column = split_target(table, target)
+    known, labels, classes = read_answers(column, task or table.task, features.frame)
+    rows = np.flatnonzero(known)
+
+    def inputs_of(rows: NDArray, labels: NDArray) -> Inputs:
+        part = table if len(rows) == len(table) else table.take(rows)
+        return choose_inputs(part, column.name, roles, strata_of(labels), bool(classes))
+
+    inputs = inputs_of(rows, labels)
+    if not classes and len(slips := find_slips(inputs.features, labels)):
+        warn(
+            f"Leaving out {listed(labels[slips].tolist(), most=4)} of {column.name!r}: "
+            "far from all its other values, and no column tells why."
+        )
+        rows, labels = np.delete(rows, slips), np.delete(labels, slips)
+        inputs = inputs_of(rows, labels)
+    return rows, inputs, labels, classes
+
+
+def _examples(inputs: Inputs, labels: NDArray, classes: tuple[Any, ...]) -> Examples:
+    encoder = inputs.encoder(strata_of(labels))
+    codes = encode_features(encoder.fields, inputs.features)[0]
+    return Examples(encoder, codes, labels, classes, times=inputs.times, groups=inputs.groups)
 
 
 def _pictures(frame: pd.DataFrame, height: int, width: int) -> NDArray:
@@ -136,28 +187,3 @@ def held_out_rows(labels: NDArray, share: float, rng: np.random.Generator) -> ND
     result = np.empty(len(labels), bool)
     result[order] = held & ~first_of_class & (labels[order] >= 0)
     return result
-
-
-def training_and_test(
-    data: str | Path,
-    target: str | None,
-    seed: int,
-    task: str | None = None,
-    roles: Roles = NO_ROLES,
-) -> tuple[Table, Table, str]:
-    """The data's own two parts, or else its rows split so that a share is held out; and how."""
-    table, test = read_table(data, part="train"), read_test_part(data)
-    if test is not None:
-        return table, test, "the data's own test part"
-    _, answers = split_target(table, target)
-    labels = pd.factorize(answers)[0] if is_classes(answers, task) else quantities(answers)
-    held = held_out_rows(labels, HELD_OUT_SHARE, np.random.default_rng(seed))
-    if not held.any():
-        raise InputError(
-            "there are no rows to spare for a test; check that --target names the right column"
-        )
-    return (
-        replace(table, frame=table.frame[~held]),
-        replace(table, frame=table.frame[held]),
-        "at random",
-    )

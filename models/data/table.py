@@ -61,6 +61,8 @@ class Table:
     """Whether training has chosen how every column is read."""
     is_sparse: bool = False
     """Whether the source leaves out zeros, so that a column which it lacks is all zero."""
+    task: str | None = None
+    """What the target was taken for in the table that this is a part of."""
 
     @property
     def levels(self) -> tuple[float, float] | None:

@@ -1,7 +1,7 @@
 """Choosing the 8-bit features that a first layer reads, from the columns' values alone."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import ceil, log2
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from gatewood.models.dense.golden import MOST_SHIFT, RAMP_GAIN_BITS, TOP, Ramp, 
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.fields import CategoryField, Field, NumericField
 from gatewood.models.encoding.ranges import USUAL_WIDTH
+from gatewood.models.encoding.runs import Runs, find_runs
 
 LEVELS = TOP + 1
 MOST_RAMPS = 4
@@ -23,6 +24,8 @@ COMMON_CATEGORIES, RARE_ROWS = 16, 5
 LEAST_SPREAD = 0.1
 """As a share of its range. To even out a column that hardly ever varies would magnify its noise."""
 FEWEST_PIXELS = 32
+FEW_CODES = 16
+"""Small weights can tell about this many steps of one feature apart."""
 
 
 class Features(NamedTuple):
@@ -66,7 +69,7 @@ class _Column:
 
     def bend(self) -> None:
         """Give a skewed column more knots, so that its crowded part has a ramp of its own."""
-        if not isinstance(self.field, NumericField) or len(self.counts) <= 16:
+        if not isinstance(self.field, NumericField) or len(self.counts) <= FEW_CODES:
             return
         shares = self.counts[self.seen] / self.counts[self.seen].sum()
         ranks = shares.cumsum() - shares / 2
@@ -75,6 +78,15 @@ class _Column:
             if (strays := np.abs(ranks - line)).max() < BEND:
                 break
             self.knots = sorted([*self.knots, int(self.seen[strays.argmax()])])
+
+    def mark_gaps(self, runs: Runs) -> None:
+        """Give a gap between two answers a ramp of its own, if it is a small part of another."""
+        if not isinstance(self.field, NumericField) or len(self.counts) <= FEW_CODES:
+            return
+        places = np.interp(runs.levels, self.knots, range(len(self.knots)))
+        for edge in islice(runs.blurred_edges(np.floor(FEW_CODES * places)), MOST_RAMPS):
+            ends = runs.levels[edge - 1 : edge + 1].clip(self.least)
+            self.knots = sorted({*self.knots, *ends.tolist()})
 
     def categories(self) -> NDArray:
         return self.seen[(self.seen < COMMON_CATEGORIES) | (self.counts[self.seen] >= RARE_ROWS)]
@@ -131,13 +143,14 @@ def _are_plain(columns: list[_Column]) -> bool:
     return all(column.is_plain for column in columns)
 
 
-def network_features(encoder: Encoder, codes: NDArray) -> Features:
+def network_features(encoder: Encoder, codes: NDArray, strata: NDArray) -> Features:
     """Each feature fills its byte. A missing number reads as the mean, beside a flag."""
     columns = list(map(_Column, encoder.fields, codes))
     extents = np.array([column.extent for column in columns])
     if not (len(columns) >= FEWEST_PIXELS and _are_plain(columns) and _mostly_equal(extents)):
-        for column in columns:
+        for column, own in zip(columns, codes, strict=True):
             column.bend()
+            column.mark_gaps(find_runs(own, strata))
     return _features(encoder, codes, columns, np.ones(len(columns)), flag_missing=True)
 
 
@@ -149,16 +162,19 @@ def map_features(
     By default columns keep their own units if they share a scale, as pixels and scaled data do.
     """
     columns = list(map(_Column, encoder.fields, codes))
-    extents = np.array([column.extent for column in columns])
-    if standardise is None and _are_plain(columns):
-        deviations = extents * [column.spread() for column in columns]
+    # A column's usual range speaks for its others, or one slip would set the scale of them all.
+    usual = {column.field.column: column for column in reversed(columns)}
+    firsts = [usual[column.field.column] for column in columns]
+    extents = np.array([column.extent for column in firsts])
+    if standardise is None and _are_plain(firsts):
+        deviations = extents * [column.spread() for column in firsts]
         if _mostly_equal(extents) or _mostly_equal(deviations):
             standardise = False
     if standardise is not False:
         for column in columns:
             column.bend()
     if standardise is None:
-        standardise = not (_are_plain(columns) and extents.min() >= extents.max() / 3)
+        standardise = not (_are_plain(firsts) and extents.min() >= extents.max() / 3)
     if standardise:
         extents = 1 / np.array([max(column.spread(), LEAST_SPREAD) for column in columns])
     # A column of far less than a step would otherwise have a scale that rounds to zero.

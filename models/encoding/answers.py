@@ -1,5 +1,6 @@
 """Reading a target column as classes or as a quantity."""
 
+from math import gcd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,16 @@ from gatewood.models.data.columns import listed
 from gatewood.models.encoding.coding import plain
 from gatewood.models.encoding.matching import quantities
 from gatewood.models.errors import InputError
-from gatewood.models.progress import log
+from gatewood.models.progress import warn
 
 MOST_CLASSES = 1000
 MOST_NUMBERED_CLASSES = 100
 """A target of whole numbers with more values than this is taken for a quantity."""
-WILD_GAP = 10
-"""In widths of the range of the values on its near side."""
+FEW_CLASSES, MANY_CLASSES = 10, 20
+"""Past the first, amounts are a quantity if the columns follow their order. Past the second, also
+if they go up in steps, as prices do."""
+MOST_COMPARED = 64
+BANDS = 4
 
 
 class Answers(NamedTuple):
@@ -27,51 +31,66 @@ class Answers(NamedTuple):
     classes: tuple[Any, ...]
 
 
-def read_answers(column: pd.Series, task: str | None) -> Answers:
+def read_answers(
+    column: pd.Series, task: str | None, features: pd.DataFrame | None = None
+) -> Answers:
     """`task` is "classify", "regress", or None to go by the values."""
     if task not in (None, "classify", "regress"):
         raise InputError(f"task is {task!r}; choose 'classify' or 'regress'")
-    classify = is_classes(column, task)
+    classify = is_classes(column, task, features)
     if not classify:
         column = pd.Series(quantities(column), name=column.name)
     known = column.notna().to_numpy(copy=True)
     if not known.all():
-        log.info("%s rows have no %r to learn from.", f"{(~known).sum():,}", column.name)
+        warn(f"Leaving out {(~known).sum():,} rows that have no {column.name!r} to learn from.")
     if classify:
         return Answers(known, *_classes(column[known], task))
-    if len(wild := _wild(column[known])):
-        log.info(
-            "Leaving out %s of %r: far from all its other values.",
-            listed(wild.tolist(), most=4),
-            column.name,
-        )
-        known[wild.index] = False
     return Answers(known, _quantity(column[known]), ())
 
 
-def is_classes(answers: pd.Series, task: str | None) -> bool:
+def is_classes(answers: pd.Series, task: str | None, features: pd.DataFrame | None = None) -> bool:
     if task or not is_numbers(answers):
         return task != "regress"
     values = answers.dropna().unique()
-    return len(values) <= MOST_NUMBERED_CLASSES and all(float(v).is_integer() for v in values)
+    if len(values) > MOST_NUMBERED_CLASSES or not all(float(v).is_integer() for v in values):
+        return False
+    numbers = sorted(map(int, values))
+    if len(numbers) <= FEW_CLASSES:
+        return True
+    step = gcd(*(number - numbers[0] for number in numbers))
+    if step == 1 and numbers[0] in (0, 1) and numbers[-1] < 2 * len(numbers):
+        return True
+    if step > 1 and len(numbers) > MANY_CLASSES:
+        return False
+    return features is None or not _follows_order(features, answers)
+
+
+def _follows_order(features: pd.DataFrame, answers: pd.Series) -> bool:
+    """Whether some column's mean changes smoothly from each value of the target to the next.
+
+    For classes in no order, von Neumann's ratio is 1, give or take 1 / sqrt(classes).
+    """
+    columns = features.select_dtypes("number")
+    columns = columns.iloc[:, :: 1 + columns.shape[1] // MOST_COMPARED]
+    means = columns.rank().astype(float).groupby(answers.to_numpy(float, na_value=np.nan)).mean()
+    ratios = (means.diff() ** 2).mean() / (2 * means.var())
+    deviations, least_ratio = 4.5, 0.15
+    return bool((ratios < max(least_ratio, 1 - deviations / len(means) ** 0.5)).any())
+
+
+def strata_of(labels: NDArray) -> NDArray[np.intp]:
+    """Each row's class, or for a quantity its band: the quartiles, cut again at any wide gaps."""
+    if labels.dtype.kind != "f":
+        return labels
+    levels, cuts = np.unique(labels), np.quantile(labels, np.arange(1, BANDS) / BANDS)
+    gaps = np.diff(levels)
+    widest = np.argsort(-gaps, kind="stable")[:BANDS]
+    wide = widest[gaps[widest] > np.ptp(cuts)]
+    return np.unique_inverse(np.searchsorted(np.union1d(cuts, levels[wide]), labels))[1]
 
 
 def is_numbers(answers: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(answers) and not pd.api.types.is_bool_dtype(answers)
-
-
-def _wild(answers: pd.Series) -> pd.Series:
-    """The few values beyond a gap so wide that, under squared error, they alone would count."""
-    levels = np.unique(answers)
-    if len(levels) < 10:
-        return answers[:0]
-    tail = 1 + min(len(levels) // 10, len(answers) // 200)
-    low, high = levels[tail], levels[-1 - tail]
-    for level in levels[-tail:]:
-        high = level if level - high <= WILD_GAP * (high - low) else high
-    for level in levels[tail - 1 :: -1]:
-        low = level if low - level <= WILD_GAP * (high - low) else low
-    return answers[~answers.between(low, high)]
 
 
 def _quantity(answers: pd.Series) -> NDArray[np.float64]:
@@ -81,8 +100,6 @@ def _quantity(answers: pd.Series) -> NDArray[np.float64]:
             f"the target {answers.name!r} is always {least:g}, so there is nothing to learn from "
             f"its {len(answers):,} sample{'s' * (len(answers) > 1)}; name another with --target"
         )
-    rows = f"{len(answers):,}"
-    log.info("Taking %r as a quantity of %g to %g, from %s rows.", answers.name, least, most, rows)
     return answers.to_numpy()
 
 
@@ -104,5 +121,4 @@ def _classes(answers: pd.Series, task: str | None) -> tuple[NDArray[np.intp], tu
             "one is with --task"
         )
     order = sorted(range(len(classes)), key=lambda i: (isinstance(classes[i], str), classes[i]))
-    log.info("Taking %r as %d classes, from %s rows.", answers.name, len(order), f"{len(labels):,}")
     return np.argsort(order)[labels], tuple(classes[i] for i in order)

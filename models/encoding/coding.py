@@ -1,6 +1,5 @@
-"""Choosing each column's field from its values alone."""
+"""Choosing each column's fields."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,68 +8,49 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
 from gatewood.models.encoding.fields import CategoryField, Field
-from gatewood.models.encoding.ranges import numeric_field
+from gatewood.models.encoding.ranges import numeric_fields
 
 MOST_CATEGORIES = 255
-SAMPLED_ROWS = 20_000
-"""Ranges come from this many rows."""
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:index|row( ?(no|num|number))?|no\.?|nr\.?|#|unnamed:? 0|(.*[ .-])?id|id[ .-].*)"
-    r"|.*[a-z]I[dD]"
-)
+SAMPLED_ROWS, ROWS_OF_EACH_STRATUM = 20_000, 100
+"""Ranges come from this many rows, this many more of a rare answer, and each column's extremes."""
 
 
-def choose_fields(features: pd.DataFrame) -> list[Field]:
-    """A field, at its full width, for each column that varies."""
+def choose_fields(features: pd.DataFrame, strata: NDArray | None = None) -> list[Field]:
+    """Fields, at their full width, for each column that varies. `strata` stand for the answers."""
     fields: list[Field] = []
-    # Evenly spaced rows would see only some values of a column that repeats, such as the hour.
-    is_sampled = len(features) > SAMPLED_ROWS
-    sample = features.sample(SAMPLED_ROWS, random_state=0) if is_sampled else features
-    for name, column in sample.items():
+    strata = np.zeros(len(features), np.intp) if strata is None else strata
+    sample = _sample(strata)
+    for name, column in features.items():
         if not is_numeric_dtype(column):
-            if features[name].nunique(dropna=False) > 1:
-                fields.append(_category_field(str(name), features[name]))
+            if column.nunique(dropna=False) > 1:
+                fields.append(_category_field(str(name), column))
             continue
-        values = _floats(column)
-        if is_sampled and not _varies(values):
-            values = _floats(features[name])
-        has_missing = features[name].hasnans if is_sampled else bool(np.isnan(values).any())
-        if _varies(values) or (has_missing and not np.isnan(values).all()):
-            fields.append(numeric_field(str(name), values, has_missing))
+        has_missing = column.hasnans
+        values = column.to_numpy(float, na_value=np.nan) if has_missing else column.to_numpy()
+        values = np.ascontiguousarray(values)
+        rows = sample if len(sample) == len(values) else _with_extremes(sample, values)
+        values = values[rows].astype(float)
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if low < high or (has_missing and low == high):
+            fields += numeric_fields(str(name), values, strata[rows], has_missing)
     return fields
 
 
-def _floats(column: pd.Series) -> NDArray[np.float64]:
-    return np.ascontiguousarray(column.to_numpy(float))
+def _sample(strata: NDArray) -> NDArray[np.intp]:
+    if len(strata) <= SAMPLED_ROWS:
+        return np.arange(len(strata))
+    # Evenly spaced rows would see only some values of a column that repeats, such as the hour.
+    order = pd.Series(np.random.default_rng(0).permutation(len(strata)))
+    firsts = order.groupby(strata[order]).head(ROWS_OF_EACH_STRATUM)
+    return np.union1d(order[:SAMPLED_ROWS], firsts)
 
 
-def _varies(values: NDArray) -> bool:
-    """Whether two values that are not missing differ."""
-    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
-
-
-def is_identifier(column: pd.Series) -> bool:
-    """A row's number would leak the target of a sorted file, and say nothing of new rows."""
-    is_named_so = _IDENTIFIER_NAME.fullmatch(str(column.name).replace("_", " "))
-    if len(column) < (10 if is_named_so else 50):
-        return False
-    # The first rows settle most columns quickly.
-    first = column.array[:500]
-    if len(first.unique()) < 0.9 * len(first):
-        return False
-    if is_numeric_dtype(column) and (np.nan_to_num(first.to_numpy(float, na_value=0)) % 1).any():
-        return False
-    if column.nunique() < 0.9 * len(column):
-        return False
-    if not is_numeric_dtype(column):
-        return True
-    values = np.sort(column.dropna().to_numpy(float))
-    if not (np.isfinite(values) & (values == values.round())).all():
-        return False
-    # Rows that were held out, or had no target, leave a few gaps in a count. One that starts
-    # neither near zero nor very high may be of years, degrees or the like.
-    is_count = (np.diff(values) == 1).mean() > 0.7 and (0 <= values[0] < 10 or values[0] >= 10_000)
-    return bool(is_named_so or is_count)
+def _with_extremes(sample: NDArray, values: NDArray) -> NDArray[np.intp]:
+    """The sample, and the few rows whose values lie beyond all of its finite ones."""
+    seen = values[sample]
+    seen = seen[np.isfinite(seen)]
+    beyond = (values < seen.min()) | (values > seen.max()) if len(seen) else ~np.isnan(values)
+    return np.append(sample, np.flatnonzero(beyond)[:SAMPLED_ROWS])
 
 
 def _category_field(name: str, column: pd.Series) -> CategoryField:

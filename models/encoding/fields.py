@@ -16,6 +16,10 @@ class NumericField:
     least_code: int = 0
     """1 where code 0 is kept for missing values."""
 
+    @property
+    def top(self) -> int:
+        return 2**self.width - 1
+
     def without_low_bits(self, count: int) -> Self:
         return replace(
             self,

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import NDArray
 
 from gatewood.models.data.columns import as_numbers, listed, match_labels
@@ -14,6 +13,7 @@ from gatewood.models.data.table import as_table
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.fields import Field, NumericField
 from gatewood.models.encoding.matching import matched_columns
+from gatewood.models.kernels import inline_kernel, kernel
 from gatewood.models.progress import log
 from gatewood.models.threads import in_blocks
 
@@ -85,7 +85,7 @@ def _encode_numbers(fields: Sequence[Field], matrix: NDArray, places: Sequence[i
     codes = np.empty((len(fields), len(matrix)), np.uint16)
     numeric = [(row, f) for row, f in enumerate(fields) if isinstance(f, NumericField)]
     rules = np.array(
-        [(f.offset, f.scale, f.least_code, 2**f.width - 1, f.missing_code) for _, f in numeric],
+        [(f.offset, f.scale, f.least_code, f.top, f.missing_code) for _, f in numeric],
         float,
     ).reshape(-1, 5)
     routes = np.array([places, [row for row, _ in numeric]], np.uint64)
@@ -97,10 +97,14 @@ def _encode_numbers(fields: Sequence[Field], matrix: NDArray, places: Sequence[i
     else:
         work = partial(_quantise, matrix, routes, rules, codes)
     strays = np.sum(in_blocks(work, len(matrix), max(1024, BLOCK_CELLS // len(fields))), axis=0)
-    return codes, {numeric[index][1].column: int(strays[index]) for index in strays.nonzero()[0]}
+    # A column's widest range holds its others, so a value has no code only if it has none there.
+    least: dict[str, int] = {}
+    for (_, field), count in zip(numeric, strays.tolist(), strict=True):
+        least[field.column] = min(count, least.get(field.column, count))
+    return codes, {column: count for column, count in least.items() if count}
 
 
-@njit(cache=True, inline="always")
+@inline_kernel
 def _coded(value: Any, rule: tuple) -> tuple[np.int32, bool]:
     """The value's code, and whether it is out of range."""
     offset, scale, least, most, missing = rule
@@ -109,7 +113,7 @@ def _coded(value: Any, rule: tuple) -> tuple[np.int32, bool]:
     return clipped, (code < least) | (code > most + 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _quantise(
     matrix: NDArray, routes: NDArray, rules: NDArray, codes: NDArray, rows: slice
 ) -> NDArray[np.int64]:
@@ -128,7 +132,7 @@ def _quantise(
     return strays
 
 
-@njit(cache=True)
+@kernel
 def _byte_tables(rules: NDArray) -> NDArray[np.uint32]:
     """For each rule and each byte: the code, and above it a bit for being out of range."""
     tables = np.empty((len(rules), 256), np.uint32)
@@ -140,7 +144,7 @@ def _byte_tables(rules: NDArray) -> NDArray[np.uint32]:
     return tables
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _look_up(
     matrix: NDArray, routes: NDArray, tables: NDArray, codes: NDArray, rows: slice
 ) -> NDArray[np.int64]:

@@ -39,6 +39,7 @@ class Classes:
             "rows": len(right),
             "balanced_accuracy": float(recalls.mean()),
             "constant_accuracy": float(counts.max() / len(right)),
+            "never_answered": [self.names[c] for c in np.setdiff1d(present, codes)],
             "recall": {str(self.names[c]): float(r) for c, r in zip(present, recalls, strict=True)},
         }
 

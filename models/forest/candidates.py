@@ -1,11 +1,13 @@
 """The literals from which the trainer may choose, and what each costs in LUTs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.encoding.fields import CategoryField, Field
+from gatewood.models.encoding.fields import CategoryField, Field, NumericField
+from gatewood.models.encoding.runs import Runs, find_runs
 from gatewood.models.errors import InputError
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf, unread_bits
 
@@ -13,6 +15,10 @@ LITERALS_IN_ALL = 5600
 """Shared among the fields, so that time and memory grow slowly with their number."""
 MOST_THRESHOLDS = 48
 MOST_SETS = 96
+LEAST_SHARE = 0.0002
+"""Of the rows, on each side of a threshold that the answers do not call for."""
+PRIOR_ROWS = 20
+"""Keeps a rare category from looking extreme by chance."""
 
 
 def candidate_literals(
@@ -21,12 +27,21 @@ def candidate_literals(
     """`labels` are whole numbers. `share` is the most thresholds that one field offers."""
     literals: list[Literal] = []
     share = share or int(np.clip(LITERALS_IN_ALL // len(fields), 1, MOST_THRESHOLDS))
+    places = defaultdict(list)
+    for index, field in enumerate(fields):
+        places[field.column].append(index)
     for index, (field, column) in enumerate(zip(fields, codes, strict=True)):
         if isinstance(field, CategoryField):
             literals += [HasBit(index, place) for place in range(field.width)]
             literals += [OneOf(index, group) for group in _groups(column, labels, field.width)]
         else:
-            thresholds = _thresholds(column, field.width, share)
+            closer = [
+                (other, codes[place])
+                for place in places[field.column]
+                if isinstance(other := fields[place], NumericField) and other.scale > field.scale
+            ]
+            thresholds = _thresholds(_beyond(closer, column), field.width, share)
+            thresholds = _with_edges(thresholds, find_runs(column, labels))
             if field.least_code and 1 not in thresholds:
                 thresholds.append(1)
             literals += [AtLeast(index, threshold) for threshold in thresholds]
@@ -37,11 +52,29 @@ def candidate_literals(
     return literals
 
 
+def _beyond(closer: list[tuple[NumericField, NDArray]], codes: NDArray) -> NDArray:
+    """The codes of the rows that no closer range of the same column tells apart more cheaply."""
+    at_ends = [(own <= max(1, field.least_code)) | (own >= own.max()) for field, own in closer]
+    return codes[np.all(at_ends, axis=0)] if closer else codes
+
+
+def _with_edges(thresholds: list[int], runs: Runs) -> list[int]:
+    """Cut where a run of one answer ends, at the roundest code in the middle half of the gap."""
+    for edge in runs.edges():
+        below, above = runs.levels[edge - 1 : edge + 1].tolist()
+        margin = (above - below) // 4
+        low, high = below + margin, above - margin
+        shift = (low ^ high).bit_length() - 1
+        thresholds = [each for each in thresholds if not below < each <= above]
+        thresholds.append(high >> shift << shift)
+    return sorted(thresholds)
+
+
 def _thresholds(codes: NDArray, width: int, most: int) -> list[int]:
     """Cut the codes at round numbers, which are cheap, always in the most crowded interval."""
     counts = np.bincount(codes, minlength=2**width)
     below, levels_below = ([0, *tally.cumsum().tolist()] for tally in (counts, counts > 0))
-    least_side = max(1, len(codes) // 5000)
+    least_side = max(1, int(LEAST_SHARE * len(codes)))
     intervals = [(0, 2**width)]
     thresholds: list[int] = []
 
@@ -71,8 +104,8 @@ def _groups(codes: NDArray, labels: NDArray, width: int) -> list[tuple[int, ...]
     counts = np.bincount(pairs, minlength=classes << width).reshape(-1, classes)
     seen = np.flatnonzero(counts.sum(axis=1))
     counts = counts[seen]
-    # A prior of some rows keeps a rare category from looking extreme by chance.
-    rates = (counts + 20 * counts.sum(axis=0) / len(codes)) / (counts.sum(axis=1)[:, None] + 20)
+    prior = PRIOR_ROWS * counts.sum(axis=0) / len(codes)
+    rates = (counts + prior) / (counts.sum(axis=1)[:, None] + PRIOR_ROWS)
     groups = [(code,) for code in seen[: MOST_SETS // 3].tolist()]
     cuts = np.linspace(1, len(seen) - 1, max(2, MOST_SETS // classes)).round().astype(int)
     for rate in rates.T[1:] if classes == 2 else rates.T:

@@ -73,6 +73,7 @@ class Kohonen(Dense):
     def centres(self) -> dict[str, NDArray]:
         """What each unit stands for in each column that is read: a number, or a category."""
         centres, weights = {}, self.weights
+        spans: dict[str, tuple[float, float]] = {}
         owners = np.array([ramp.field for ramp in self.ramps])
         for index, field in enumerate(self.encoder.fields):
             own = np.flatnonzero(owners == index)
@@ -87,7 +88,16 @@ class Kohonen(Dense):
                 codes = ramps[0].low + weights[:, own] @ steps + min(steps) / 2
             else:
                 codes = weights[:, index].astype(float) + 0.5
-            centres[field.column] = field.offset + codes / field.scale
+            values = field.offset + codes / field.scale
+            low, high = field.offset, field.offset + 2**field.width / field.scale
+            if field.column in centres:
+                # Another range of the column counts only beyond those before it.
+                before = spans[field.column]
+                beyond = (values < before[0]) | (values > before[1])
+                beyond &= low < before[0] or high > before[1]
+                values = np.where(beyond, values, centres[field.column])
+                low, high = min(low, before[0]), max(high, before[1])
+            centres[field.column], spans[field.column] = values, (low, high)
         return centres
 
     def distances(self, codes: NDArray) -> NDArray[np.float64]:

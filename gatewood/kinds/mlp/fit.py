@@ -30,7 +30,8 @@ def fit_network(
     examples: Examples, settings: Settings, options: CoreOptions
 ) -> tuple[Perceptron, FloatNetwork]:
     """A network that cannot be built is refused before it is trained."""
-    features, board = network_features(examples.encoder, examples.codes), options.board
+    features = network_features(examples.encoder, examples.codes, examples.strata())
+    board = options.board
     chosen = [] if settings.hidden is None else [tuple(filter(None, settings.hidden))]
     for hidden in chosen or default_hidden(len(examples.labels)):
         shape = features.shape((*hidden, len(examples.classes) or 1))

@@ -7,15 +7,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatewood.models.encoding import words
-from gatewood.models.encoding.coding import choose_fields, is_identifier
+from gatewood.models.encoding.coding import choose_fields
 from gatewood.models.encoding.quantising import encode_features
-from gatewood.models.examples import held_out_rows
+from gatewood.models.forest.candidates import candidate_literals
 
 
 def codes_of(training, later):
     fields = choose_fields(pd.DataFrame({"v": training}))
     codes, strays = encode_features(fields, pd.DataFrame({"v": later}))
     return codes[0].tolist(), strays.get("v", 0), fields[0].width
+
+
+def cells_of(values, strata=None):
+    """A number for each value, which values share if no field tells them apart."""
+    frame = pd.DataFrame({"v": values})
+    codes, strays = encode_features(choose_fields(frame, strata), frame)
+    assert not strays
+    return np.unique(codes, axis=1, return_inverse=True)[1]
 
 
 def test_bytes_get_the_codes_and_the_counts_that_floats_do():
@@ -75,19 +83,11 @@ def test_fields_lie_side_by_side_from_the_lowest_bit(fields):
     assert words.to_fields(word, widths).tolist() == [values]
 
 
-def test_held_out_rows_are_a_share_of_each_class_but_never_all_of_it():
-    labels = np.repeat([0, 1, 2, 3, 4, 5, 6, -1], [100, 50, 1, 1, 1, 1, 1, 10])
-    held = labels[held_out_rows(labels, 0.2, np.random.default_rng(0))]
-    assert np.bincount(held).tolist() == [20, 10]
-
-
 @pytest.mark.parametrize("signs", [[1], [-1], [1, -1]])
 def test_a_heavy_tail_leaves_the_small_values_apart(signs):
     rng = np.random.default_rng(0)
     values = rng.lognormal(0, 3, 5000) * rng.choice(signs, 5000)
-    codes, _, width = codes_of(values, values)
-    assert width == 16
-    assert np.bincount(codes).max() < 0.05 * len(values)
+    assert np.bincount(cells_of(values)).max() < 0.05 * len(values)
 
 
 def test_ordinary_columns_keep_twelve_bits_even_with_many_ties():
@@ -114,23 +114,34 @@ def test_a_column_that_repeats_keeps_every_value():
     assert codes_of(np.arange(240_000) % 24, range(24))[0] == list(range(24))
 
 
-SHUFFLED = np.random.default_rng(0).permutation(100)
-
-
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("rows", [400, 60_000])
 @pytest.mark.parametrize(
-    ("name", "values", "expected"),
-    [
-        ("n", range(1, 101), True),
-        ("n", SHUFFLED, True),
-        ("n", range(500_001, 500_101), True),
-        ("PassengerId", SHUFFLED[:20] * 37, True),
-        ("customer_id", SHUFFLED * 37, True),
-        ("name", [None, None, *(f"p{n}" for n in range(600)), "p599"], True),
-        ("year", range(1920, 2020), False),
-        ("acid", SHUFFLED * 37, False),
-        ("index", SHUFFLED / 7, False),
-        ("shop_id", SHUFFLED % 7, False),
-    ],
+    "centres",
+    [(40, 300), (1e3, 1e7, 1e15), (1e-9, 1e-6), (1e6, 1e6 + 0.5), (9.0001, 9.0003)],
+    ids=str,
 )
-def test_identifiers(name, values, expected):
-    assert is_identifier(pd.Series(values, name=name)) == expected
+def test_a_gap_between_rare_classes_survives(centres, rows, sign):
+    rng = np.random.default_rng(0)
+    values, strata = rng.uniform(1, 9, rows), np.zeros(rows, int)
+    for stratum, centre in enumerate(centres, 1):
+        own = slice(10 * stratum, 10 * stratum + 4)
+        values[own], strata[own] = centre * (1 + 1e-8 * rng.random(4)), stratum
+    values[0] = 1e30
+    cells = cells_of(sign * values, strata)
+    assert pd.Series(strata).groupby(cells).nunique().max() == 1
+
+
+def test_a_threshold_is_offered_well_inside_the_gap():
+    values = np.append(np.random.default_rng(0).normal(5, 1, 30_000), [30, 31, 33])
+    frame, strata = pd.DataFrame({"v": values}), (values > 20).astype(int)
+    fields = choose_fields(frame, strata)
+    literals = candidate_literals(fields, encode_features(fields, frame)[0], strata)
+    cuts = [fields[x.field].offset + x.threshold / fields[x.field].scale for x in literals]
+    (cut,) = (cut for cut in cuts if values[:-3].max() < cut <= 30)
+    assert 14 < cut < 26
+
+
+def test_bytes_need_one_field_however_seldom_they_are_large():
+    values = np.append(np.arange(5000) % 3, [200, 255])
+    assert len(choose_fields(pd.DataFrame({"v": values}))) == 1
