@@ -18,7 +18,7 @@ FEW_ROWS = 32
 FULL_SHARE = 0.9
 """A table that has this share of all the combinations of its columns' few levels is full."""
 CHANCE = 0.01
-MOST_COLUMNS, MOST_PAIRS = 64, 20_000
+MOST_COLUMNS, MOST_PAIRS = 128, 20_000
 """So many are enough to see whether the rows are in order of time."""
 LEAST_WANDERING_ROWS = 50
 FAR_SHARE, NEARNESS = 0.05, 0.5
@@ -106,6 +106,11 @@ class Splitter:
         if self.times is not None:
             return np.argsort(self.times, kind="stable")
         columns = self.codes[:: 1 + len(self.codes) // MOST_COLUMNS]
+        # In a sorted file, whatever follows the sorted column seems to wander.
+        if any(_is_sorted(column, FEW_LEVELS) for column in columns) or (
+            not self.classify and _is_sorted(self.strata, 2)
+        ):
+            return None
         return np.arange(len(self.strata)) if any(map(_wanders, columns)) else None
 
     def _whole_groups(self, share: float, rng: np.random.Generator) -> NDArray[np.bool_]:
@@ -154,8 +159,14 @@ def _places(kinds: NDArray, order: NDArray) -> NDArray[np.intp]:
     return places
 
 
+def _is_sorted(codes: NDArray, least_steps: int) -> bool:
+    steps = np.diff(codes.astype(np.int32))
+    rises, falls = int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
+    return min(rises, falls) == 0 and rises + falls > least_steps
+
+
 def _wanders(codes: NDArray) -> bool:
-    """Whether a row is much like the next, yet not because the column was sorted or counted out."""
+    """Whether a row is much like the next, yet not because the column was counted out."""
     if len(codes) < LEAST_WANDERING_ROWS:
         return False
     steps = np.diff(codes[:MOST_PAIRS].astype(float))

@@ -18,6 +18,7 @@ BYTE_WIDTH = 8
 TAIL_SHARE = 0.01
 REACH = 32
 """The next range reaches this many widths of the last to each side, so has 64 steps across it."""
+LEAST_GROWTH = 2
 MOST_WIDER, MOST_FIELDS = 8, 16
 CROWDED_SHARE, CROWDED_ROWS = 0.02, 5
 """A code is crowded when more rows than both of these differ from its commonest value."""
@@ -40,7 +41,11 @@ def numeric_fields(
     step = _grid_step(levels, BYTE_WIDTH)
     ranges = [whole if step else _usual_range(ordered)]
     while ranges[-1] != whole:
-        ranges.append(whole if len(ranges) == MOST_WIDER else _wider(levels, *ranges[-1]))
+        wider = whole if len(ranges) == MOST_WIDER else _wider(levels, *ranges[-1])
+        # A range that is hardly wider takes the place of the last.
+        if wider[1] - wider[0] < LEAST_GROWTH * (ranges[-1][1] - ranges[-1][0]):
+            ranges.pop()
+        ranges.append(wider)
     fields = [_field(name, levels, ranges[0], has_missing)]
     fields += [_field(name, levels, each) for each in ranges[1:]]
     if not step and _merges(fields, levels).any():
@@ -56,7 +61,7 @@ def numeric_fields(
 
 def _field(name: str, levels: NDArray, ends: Range, has_missing: bool = False) -> NumericField:
     (low, high), reserved = ends, int(has_missing)
-    if step := _grid_step(_between(levels, low, high), USUAL_WIDTH, 1 + reserved):
+    if step := _grid_step(_between(levels, low, high), USUAL_WIDTH, reserved):
         # Counts and other evenly spaced values keep a code each, in the middle of its interval.
         width = max(1, (round((high - low) / step) + reserved).bit_length())
         scale, offset = 1 / step, low - (0.5 + reserved) * step
@@ -68,11 +73,13 @@ def _field(name: str, levels: NDArray, ends: Range, has_missing: bool = False) -
 
 def _grid_step(levels: NDArray, width: int, spare_codes: int = 0) -> float:
     """The step of an even grid that holds the levels and fits the width, or else 0."""
-    step = max(np.diff(levels).min(), 1 / LARGEST) if len(levels) > 1 else 1.0
-    if levels[-1] - levels[0] >= (2**width - spare_codes - GRID_SLACK) * step:
-        return 0.0
-    places = (levels - levels[0]) / step
-    return step if np.abs(places - np.round(places)).max() <= GRID_SLACK else 0.0
+    least = max(np.diff(levels).min(), 1 / LARGEST) if len(levels) > 1 else 1.0
+    for step in least, min(least, 1.0):
+        if levels[-1] - levels[0] < (2**width - spare_codes - 1 + GRID_SLACK) * step:
+            places = (levels - levels[0]) / step
+            if np.abs(places - np.round(places)).max() <= GRID_SLACK:
+                return step
+    return 0.0
 
 
 def _usual_range(values: NDArray) -> Range:

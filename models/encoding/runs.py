@@ -11,6 +11,8 @@ from gatewood.models.kernels import kernel
 CHANCE = 0.01
 """A run counts if a column that told nothing would have one so long this seldom."""
 MOST_RUNS = 12
+MOST_ALIKE = 0.25
+"""A run ends sharply if, of as many rows beyond it, fewer than this share have its answer."""
 MOST_BLURRED = 0.05
 """The share of a run's rows that may have the same code as rows outside it."""
 _EMPTY, _MIXED = -2, -1
@@ -20,21 +22,15 @@ class Runs(NamedTuple):
     levels: NDArray[np.intp]
     """The different codes or ranks that the rows have, in order."""
     counts: NDArray[np.int64]
-    spans: list[tuple[int, int]]
-    """For each run, the least likely first: where among the levels it starts and stops."""
-
-    def edges(self) -> list[int]:
-        """Each i such that a run starts or stops between levels i - 1 and i."""
-        return sorted({end for span in self.spans for end in span} - {0, len(self.levels)})
+    edges: dict[int, slice]
+    """Each i such that a run ends sharply between levels i - 1 and i, with that run's levels."""
 
     def blurred_edges(self, cells: NDArray) -> Iterator[int]:
         """The edges that are lost if each level is known only by its cell."""
-        for start, stop in self.spans:
-            counts, own = self.counts[start:stop], cells[start:stop]
-            for edge in sorted({start, stop} - {0, len(cells)}):
-                shared = counts[own == cells[edge]].sum() * (cells[edge - 1] == cells[edge])
-                if shared > MOST_BLURRED * counts.sum():
-                    yield edge
+        for edge, run in self.edges.items():
+            shared = self.counts[run][cells[run] == cells[edge]].sum()
+            if cells[edge - 1] == cells[edge] and shared > MOST_BLURRED * self.counts[run].sum():
+                yield edge
 
 
 def find_runs(codes: NDArray, strata: NDArray) -> Runs:
@@ -43,12 +39,20 @@ def find_runs(codes: NDArray, strata: NDArray) -> Runs:
     levels = np.flatnonzero(counts)
     counts, owners = counts[levels], owners[levels]
     starts = np.flatnonzero(np.diff(owners, prepend=_EMPTY))
+    stops, lengths = np.append(starts[1:], len(levels)), np.add.reduceat(counts, starts)
     shares = np.where(owners[starts] == _MIXED, 1, totals[owners[starts]] / len(codes))
-    log_chances = np.add.reduceat(counts, starts) * np.log(shares) + np.log(len(levels))
-    stops = np.append(starts[1:], len(levels))
+    log_chances = lengths * np.log(shares) + np.log(len(levels))
     best = np.argsort(log_chances, kind="stable")[:MOST_RUNS]
-    best = best[log_chances[best] < np.log(CHANCE)]
-    return Runs(levels, counts, list(zip(starts[best].tolist(), stops[best].tolist(), strict=True)))
+    edges: dict[int, slice] = {}
+    # Where two runs meet, the shorter loses the larger share of its rows.
+    for run in sorted(best[log_chances[best] < np.log(CHANCE)], key=lambda run: -lengths[run]):
+        start, stop = int(starts[run]), int(stops[run])
+        for edge, beyond in (start, np.arange(start)[::-1]), (stop, np.arange(stop, len(levels))):
+            near = beyond[: 1 + np.searchsorted(counts[beyond].cumsum(), lengths[run])]
+            alike = (owners[near] == owners[start]) + (owners[near] == _MIXED) / 2
+            if counts[near] @ alike < MOST_ALIKE * counts[near].sum():
+                edges[edge] = slice(start, stop)
+    return Runs(levels, counts, edges)
 
 
 @kernel

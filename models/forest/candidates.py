@@ -60,7 +60,7 @@ def _beyond(closer: list[tuple[NumericField, NDArray]], codes: NDArray) -> NDArr
 
 def _with_edges(thresholds: list[int], runs: Runs) -> list[int]:
     """Cut where a run of one answer ends, at the roundest code in the middle half of the gap."""
-    for edge in runs.edges():
+    for edge in runs.edges:
         below, above = runs.levels[edge - 1 : edge + 1].tolist()
         margin = (above - below) // 4
         low, high = below + margin, above - margin

@@ -92,9 +92,10 @@ def test_classes_recorded_in_turn_each_give_a_block(frame):
     assert "each class" in method
 
 
+@pytest.mark.parametrize("noise", [0.02, 0.5])
 @pytest.mark.parametrize("by", ["a", "y"])
-def test_a_sorted_file_is_no_series(frame, by):
-    frame = frame.assign(b=frame.a + frame.b / 2, y=frame.a + frame.c / 2).sort_values(by)
+def test_a_sorted_file_is_no_series(frame, by, noise):
+    frame = frame.assign(b=frame.a + noise * frame.b, y=frame.a + noise * frame.c).sort_values(by)
     assert parted(frame.assign(n=range(ROWS)))[2] == "at random"
 
 
