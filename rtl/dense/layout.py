@@ -62,15 +62,16 @@ class LaneLayout(NamedTuple):
 
     @property
     def luts(self) -> int:
-        """A little over its LUT4s on ECP5, with multipliers in LUTs and large tables in block RAM.
+        """More than its LUT4s on ECP5, with multipliers in LUTs and large tables in block RAM.
 
-        The constants are fitted to synthesised cores, which benchmarks/dense_size.py checks.
+        The constants are fitted to synthesised cores, which benchmarks/dense_size.py compares.
         """
         shape, steps, rows = self.shape, sum(self.steps), sum(self.rows)
         counter_bits = sum(map(index_bits, (steps, rows, sum(shape.units))))
         hidden, is_quantity = len(shape.units) - 1, shape.units[-1] == 1
-        luts = 110 + 172 * self.lanes + 4 * counter_bits + _lut_ram(rows, 8 * self.lanes)
-        luts += 140 * (hidden > 0) + 50 * is_quantity
+        luts = 105 + 180 * self.lanes + 4 * counter_bits + _lut_ram(rows, 8 * self.lanes)
+        # Weights that fill several block RAMs need multiplexers between those.
+        luts += 140 * (hidden > 0) + 50 * is_quantity + shape.weights // 200
         if shape.ramps:
             luts += 170 + _lut_ram(shape.fields, 16)
         # A table of no more than 256 bytes is built from LUTs.
@@ -96,9 +97,9 @@ class LaneLayout(NamedTuple):
 
 
 def _lut_ram(depth: int, width: int) -> int:
-    """Yosys builds a RAM from up to 32 slices of 16 x 4 bits, and a larger one from block RAM."""
+    """Yosys builds a RAM from under 32 slices of 16 x 4 bits, and a larger one from block RAM."""
     slices = -(-depth // 16) * -(-width // 4)
-    return 11 * slices if slices <= 32 else 0
+    return 11 * slices if slices < 32 else 0
 
 
 def choose_layout(
