@@ -24,6 +24,7 @@ COMMON_CATEGORIES, RARE_ROWS = 16, 5
 LEAST_SPREAD = 0.1
 """As a share of its range. To even out a column that hardly ever varies would magnify its noise."""
 FEWEST_PIXELS = 32
+RARE_SHARE = 0.1
 FEW_CODES = 16
 """Small weights can tell about this many steps of one feature apart."""
 
@@ -148,9 +149,11 @@ def network_features(encoder: Encoder, codes: NDArray, strata: NDArray) -> Featu
     columns = list(map(_Column, encoder.fields, codes))
     extents = np.array([column.extent for column in columns])
     if not (len(columns) >= FEWEST_PIXELS and _are_plain(columns) and _mostly_equal(extents)):
+        # Bending has already spread out the common answers.
+        rare = (1 + strata) * (np.bincount(strata) < RARE_SHARE * len(strata))[strata]
         for column, own in zip(columns, codes, strict=True):
             column.bend()
-            column.mark_gaps(find_runs(own, strata))
+            column.mark_gaps(find_runs(own, rare))
     return _features(encoder, codes, columns, np.ones(len(columns)), flag_missing=True)
 
 
