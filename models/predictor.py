@@ -32,6 +32,10 @@ class Predictor(Model):
     def corner_codes(self, rng: np.random.Generator) -> dict[str, NDArray]:
         """Named groups of the inputs on which a circuit is most likely to be wrong."""
 
+    def class_scores(self, codes: NDArray) -> NDArray | None:
+        """A row for each sample and a column for each class, where the model has such scores."""
+        return None
+
     @property
     def input_bits(self) -> int:
         return sum(self.encoder.widths)

@@ -58,6 +58,9 @@ class Forest(Predictor):
         """One row for each candidate, from one row of codes for each field."""
         return self._tally(codes)[:, : codes.shape[1]]
 
+    def class_scores(self, codes: NDArray) -> NDArray | None:
+        return self.scores(codes).T if len(self.biases) > 1 else None
+
     def answer_codes(self, codes: NDArray) -> NDArray:
         from gatewood.models.forest.bitslice import leaders
         from gatewood.models.threads import in_blocks

@@ -25,6 +25,9 @@ class Perceptron(Dense):
         sums = [self.layers[-1].sums(block) for block in self.last_inputs(codes)]
         return np.concatenate(sums) * self.score_step
 
+    def class_scores(self, codes: NDArray) -> NDArray | None:
+        return self.scores(codes)
+
     def to_json(self) -> dict[str, Any]:
         return {
             **self._inputs_json(),
