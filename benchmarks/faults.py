@@ -31,6 +31,8 @@ from gatewood.rtl.top import plan_top
 
 BLOCK = 10_000
 FASTEST_BAUD = 3_000_000
+EVERY_WORD = 10**10
+"""An allowance of clocks that holds all the directed words."""
 
 
 def other_words(faults: Faults, rows: Words, count: int) -> Iterator[Codes]:
@@ -91,7 +93,7 @@ def fails_with(forest: Forest, fault: Fault, checks: Checks, level: str, **setti
             sources = write_gate_level(plan_top(core, options, FASTEST_BAUD), level, folder)
         settings |= {"level": level, "options": options, "baud": FASTEST_BAUD, "checks": checks}
         try:
-            simulate(forest, checks.words[:0], sources=sources, **settings)
+            simulate(forest, checks.words[:0], sources=sources, clocks=EVERY_WORD, **settings)
         except MismatchError as error:
             if "wrong answer" not in str(error):
                 raise

@@ -53,7 +53,7 @@ def main() -> None:
     print(f"iCE40 cells: {ice40_cells(link)}, of which {beat_bits(core)} hold the sample")
 
     inputs = model.encode(read_table(args.data))[: args.rows]
-    settings = {"level": "board", "options": options, "rows": len(inputs), "faults": 0}
+    settings = {"level": "board", "options": options, "rows": len(inputs)}
     for latency in (0, FTDI_LATENCY):
         clocks = simulate(model, inputs, usb_latency=latency, **settings)["clocks"]["rows"]
         rows_a_second = len(inputs) * board.clock_hz / clocks

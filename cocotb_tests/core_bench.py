@@ -1,5 +1,6 @@
-"""The bench of every kind of core, at its stream ports."""
+"""The tests of every kind of core, at its stream ports. docs/own-design.md says how to run them."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,112 +10,129 @@ from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, Timer, select
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
-from gatewood.cocotb_tests.job import CoreJob, Vectors, Violation, report_progress, serve
-from gatewood.cocotb_tests.watcher import PERIOD_NS, Watcher
+from gatewood.cocotb_tests.job import report
+from gatewood.cocotb_tests.monitor import PERIOD_NS, Monitor
+from gatewood.cocotb_tests.vectors import CoreFolder, Vectors
 from gatewood.models.encoding import words
 from gatewood.models.encoding.words import Words
 
 SLOW_CLOCKS = 32
 """A core that can be busy for longer gets most words singly, so the bench can sleep meanwhile."""
 BATCH = 256
+STALLED_WORDS, STALLED_CLOCKS = 128, 25_000
+"""A core gets fewer words under stalls if they could take longer than this."""
 STALLS = [(0.5, 0.0), (0.0, 0.5), (0.3, 0.3), (0.1, 0.9)]
 """The share of clocks in which the source, and the sink, hold back."""
 RESETS = 8
 
 
 @cocotb.test()
-async def core(dut: Any) -> None:
-    await serve(lambda job: CoreBench(dut, job).run())
+async def corners(dut: Any) -> None:
+    """The directed words and corner cases get the golden answers, in the stated time."""
+    bench = await CoreBench.start(dut)
+    await bench.compare_all(bench.folder.checks())
+
+
+@cocotb.test()
+async def rows(dut: Any) -> None:
+    """So do the user's rows."""
+    bench = await CoreBench.start(dut)
+    await bench.compare_all(bench.folder.rows())
+
+
+@cocotb.test()
+async def stalls(dut: Any) -> None:
+    """Words go in back to back, and then with random stalls at either end and at both."""
+    bench = await CoreBench.start(dut)
+    count = min(STALLED_WORDS, max(len(STALLS), STALLED_CLOCKS // bench.monitor.stated["interval"]))
+    vectors = bench.folder.sample(count, bench.rng)
+    await bench.compare(vectors)
+    report(Monitor.longest)
+    bench.monitor.timed = False
+    for index, shares in enumerate(STALLS):
+        bench.stall(*shares)
+        await bench.compare(vectors[index :: len(STALLS)], slowdown=200)
+    bench.stall(0, 0)
+    await bench.expect_silence()
+
+
+@cocotb.test()
+async def reset(dut: Any) -> None:
+    """One clock of reset, from a word's first beats to a full and stalled core, drops all words."""
+    bench = await CoreBench.start(dut)
+    bench.monitor.timed = False
+    filling = bench.monitor.stated["latency"] // bench.monitor.stated["interval"] + 4
+    vectors = bench.folder.sample(filling + RESETS, bench.rng)
+    for index in range(RESETS):
+        bench.sink.pause = index % 2 == 0
+        bench.send(vectors.inputs[RESETS:])
+        await bench.clocks(round(bench.longest_word() ** ((index + 1) / RESETS)))
+        await bench.reset()
+        bench.sink.pause = False
+        await bench.expect_silence()
+        await bench.compare(vectors[index : index + 1])
+    await bench.expect_silence()
 
 
 class CoreBench:
-    def __init__(self, dut: Any, job: CoreJob) -> None:
-        self.dut, self.job = dut, job
-        self.rng = np.random.default_rng(job.seed)
+    def __init__(self, dut: Any) -> None:
+        self.dut, self.folder = dut, CoreFolder()
+        self.manifest, self.rng = self.folder.manifest, np.random.default_rng(cocotb.RANDOM_SEED)
+        self.beats = self.manifest["input_beats"] + self.manifest["output_beats"]
+        # The source and the sink would log every beat, and every word that a reset drops.
+        logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
         # With one lane, a beat is one integer, however wide.
         self.source, self.sink = (
             end(AxiStreamBus.from_prefix(dut, prefix), dut.clk, dut.rst, byte_lanes=1)
             for end, prefix in [(AxiStreamSource, "s_axis"), (AxiStreamSink, "m_axis")]
         )
-        self.watcher = Watcher(dut, job)
+        self.monitor = Monitor(dut, self.manifest)
 
-    async def run(self) -> dict[str, int]:
-        self.dut.rst.value = 1
-        Clock(self.dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
-        await self.clocks(2)
-        await self.reset()
-        await select(self.watcher.watch(), self.exercise())
-        return {"latency": self.watcher.latency, "interval": self.watcher.interval}
+    @classmethod
+    async def start(cls, dut: Any) -> "CoreBench":
+        bench = cls(dut)
+        dut.rst.value = 1
+        Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+        await bench.clocks(2)
+        await bench.reset()
+        cocotb.start_soon(bench.monitor.run())
+        return bench
 
-    async def exercise(self) -> None:
-        job = self.job
-        batch = 1 if job.interval > SLOW_CLOCKS + job.input.beats else BATCH
-        for group in job.groups:
-            for first in range(0, len(group), batch):
-                report_progress(await self.compare(group, first, batch))
-        await self.compare(job.stressed, 0, len(job.stressed))
+    async def compare_all(self, vectors: Vectors) -> None:
+        slow = self.monitor.stated["interval"] > SLOW_CLOCKS + self.manifest["input_beats"]
+        size = 1 if slow else BATCH
+        for first in range(0, len(vectors), size):
+            batch = vectors[first : first + size]
+            await self.compare(batch)
+            report(len(batch))
 
-        self.watcher.timed = False
-        share = -(-len(job.stressed) // len(STALLS))
-        for index, (source_idle, sink_idle) in enumerate(STALLS):
-            self.stall(source_idle, sink_idle)
-            await self.compare(job.stressed, index * share % len(job.stressed), share, slowdown=200)
-        self.stall(0, 0)
-        await self.expect_silence()
-
-        for index in range(RESETS):
-            await self.reset_in_mid_stream(index)
-        await self.expect_silence()
-        report_progress(len(job.stressed))
-
-    async def reset_in_mid_stream(self, index: int) -> None:
-        """Reset at moments from the first beats of a word to a core that is full and stalled."""
-        job = self.job
-        self.sink.pause = index % 2 == 0
-        filling = job.latency // job.interval + 4
-        self.send(np.resize(job.stressed.inputs, (filling, job.stressed.inputs.shape[1])))
-        await self.clocks(round(self.longest_word() ** ((index + 1) / RESETS)))
-        await self.reset()
-        self.sink.pause = False
-        await self.expect_silence()
-        await self.compare(job.stressed, index % len(job.stressed), 1)
-
-    async def compare(self, vectors: Vectors, first: int, count: int, slowdown: int = 1) -> int:
-        """Send some of the words, check their answers, and return how many there were."""
-        inputs = vectors.inputs[first : first + count]
-        self.send(inputs)
-        beats = self.job.output.beats + self.job.input.beats
-        patience = (len(inputs) + 1) * (self.job.latency + self.job.interval + slowdown * beats)
-        late, answers = await select(self.receive(len(inputs)), self.clocks(patience))
-        if late:
-            raise Violation(f"the core stopped answering, among the {vectors.name}")
-        width = vectors.expected.shape[1]
-        vectors.check(answers[:, :width], first)
-        if answers[:, width:].any():
-            raise Violation("the padding of m_axis_tdata is not zero")
-        return len(inputs)
+    async def compare(self, vectors: Vectors, slowdown: int = 1) -> None:
+        self.send(vectors.inputs)
+        patience = (len(vectors) + 1) * (sum(self.monitor.stated.values()) + slowdown * self.beats)
+        late, answers = await select(self.receive(len(vectors)), self.clocks(patience))
+        assert not late, f"the core stopped answering, at or after {vectors.places[0]}"
+        vectors.check(answers)
 
     def send(self, inputs: Words) -> None:
-        port, used = self.job.input, self.job.input_bits
+        used = self.manifest["input_word_bits"]
         # A core must ignore the padding, so it is noise here.
-        bits = self.rng.integers(0, 2, (len(inputs), port.beats * port.bits), np.uint8)
+        bits = self.rng.integers(0, 2, (len(inputs), 8 * inputs.shape[1]), np.uint8)
         bits[:, :used] = words.to_bits(inputs, used)
-        beats = words.from_bits(bits.reshape(-1, port.bits))
+        beats = words.from_bits(bits.reshape(-1, self.manifest["input_bits"]))
         self.source.send_nowait(AxiStreamFrame(words.to_ints(beats)))
 
     async def receive(self, count: int) -> Words:
-        port = self.job.output
-        beats = [(await self.sink.recv(compact=False)).tdata[0] for _ in range(count * port.beats)]
-        return words.from_ints(beats, port.bits).reshape(count, -1)
+        total = count * self.manifest["output_beats"]
+        beats = [(await self.sink.recv(compact=False)).tdata[0] for _ in range(total)]
+        return words.from_ints(beats, self.manifest["output_bits"]).reshape(count, -1)
 
     async def expect_silence(self) -> None:
+        """The monitor fails an answer that comes meanwhile."""
         await self.clocks(self.longest_word())
-        if not self.sink.empty():
-            raise Violation("the core gave an answer for which it had no word")
 
     def longest_word(self) -> int:
         """Enough clocks for any word so far. The stated worst case can be a thousand times more."""
-        return self.watcher.latency + 2 * (self.job.input.beats + self.job.output.beats)
+        return (Monitor.longest["latency"] or self.monitor.stated["latency"]) + 2 * self.beats
 
     def stall(self, source_idle: float, sink_idle: float) -> None:
         for end, idle in [(self.source, source_idle), (self.sink, sink_idle)]:
@@ -126,14 +144,13 @@ class CoreBench:
             yield from (self.rng.random(1024) < idle).tolist()
 
     async def reset(self) -> None:
-        """One clock of reset must be enough."""
         await FallingEdge(self.dut.clk)
         self.source.clear()
         self.dut.rst.value = 1
         await FallingEdge(self.dut.clk)
         self.dut.rst.value = 0
         self.sink.clear()
-        self.watcher.forget()
+        self.monitor.forget()
         await self.clocks(2)
 
     async def clocks(self, count: int) -> Any:

@@ -1,58 +1,14 @@
-"""What passes between a flow and a bench, as files in the simulator's folder."""
+"""What passes between a flow and a bench, beside the core's folder and cocotb's own results."""
 
-import pickle
-from collections.abc import Callable, Coroutine
+import json
+import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from gatewood.models.encoding.words import Words
-from gatewood.rtl.core import Port
-
-JOB_FILE = "job.pickle"
-PROGRESS_FILE = "progress.txt"
-VERDICT_FILE = "verdict.pickle"
-
-
-class Violation(Exception):
-    """The circuit broke a rule of its ports or of its stated timing."""
-
-
-class WrongAnswer(Exception):
-    """Its arguments are the vectors' name, the word's index there, and the circuit's answer."""
-
-
-@dataclass(frozen=True)
-class Vectors:
-    """Input words and the golden model's answers. The name tells the user what they are."""
-
-    name: str
-    inputs: Words
-    expected: Words
-
-    def __len__(self) -> int:
-        return len(self.inputs)
-
-    def check(self, answers: Words, first: int = 0) -> None:
-        """Compare the circuit's answers to the words from `first` on."""
-        for index in np.flatnonzero((answers != self.expected[first:][: len(answers)]).any(axis=1)):
-            raise WrongAnswer(self.name, first + int(index), answers[index])
-
-
-@dataclass(frozen=True, kw_only=True)
-class CoreJob:
-    input: Port
-    output: Port
-    input_bits: int
-    latency: int
-    interval: int
-    groups: list[Vectors]
-    """Each is sent once, with no stalls."""
-    stressed: Vectors
-    """These are sent back to back, under stalls and around resets."""
-    seed: int
+JOB = "GATEWOOD_JOB"
+"""The variable that holds a flow's settings, as JSON. Under the user's own runner it is not set."""
+NEWS = "gatewood-news "
+"""What marks a line of the simulator's output as meant for the flow."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,34 +23,17 @@ class Wiring:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PinJob:
-    wiring: Wiring
-    fingerprint: str
-    input_bits: int
-    output_bits: int
-    groups: list[Vectors]
-    stressed: Vectors
-    """These are sent at the wrong baud rates, and through each fault."""
-    faults: int
-    seed: int
-
-
-@dataclass(frozen=True, kw_only=True)
 class EmulationJob:
     wiring: Wiring
     gap: int
     """The byte times after which a board that hears nothing has nothing more to say."""
 
 
-async def serve(check: Callable[[Any], Coroutine[Any, Any, Any]]) -> None:
-    """Await `check` on the job. Its result is the verdict, or the failure that it raised is."""
-    try:
-        verdict = await check(pickle.loads(Path(JOB_FILE).read_bytes()))
-    except (Violation, WrongAnswer) as failure:
-        verdict = failure
-    Path(VERDICT_FILE).write_bytes(pickle.dumps(verdict))
+def read_job() -> Any:
+    return json.loads(os.environ[JOB])
 
 
-def report_progress(news: object) -> None:
-    with Path(PROGRESS_FILE).open("a") as file:
-        file.write(f"{news}\n")
+def report(news: object) -> None:
+    """Tell the flow, if there is one, of a count of words that are done, or of a measurement."""
+    if JOB in os.environ:
+        print(NEWS + json.dumps(news), flush=True)

@@ -1,6 +1,5 @@
 """A board top's pins, as a line that the host's own code can use, in simulated time."""
 
-from collections.abc import Callable
 from typing import Any
 
 from cocotb.clock import Clock
@@ -10,7 +9,7 @@ from cocotb.triggers import Timer
 from cocotbext.uart import UartSink, UartSource
 
 from gatewood.boards.protocol import BYTE_BITS
-from gatewood.cocotb_tests.job import Violation, Wiring
+from gatewood.cocotb_tests.job import Wiring
 
 POLL_BYTES = 8
 
@@ -23,17 +22,14 @@ class Pins:
         self.byte_time = BYTE_BITS / wiring.baud
         self._poll = max(POLL_BYTES * self.byte_time, wiring.usb_latency)
         self.latency = 2 * self._poll
-        self.to_board: Callable[[bytes], bytes] = bytes
-        self.to_host: Callable[[bytes], bytes] = bytes
-        """What the line does to the bytes in each direction."""
         self._clock: Clock | None = None
         self.source = UartSource(dut.rx, baud=wiring.baud)
 
     async def power_on(self) -> None:
         self.set_clock(1.0)
         await self.wait(self.wiring.reset_clocks / self.wiring.clock_hz + self.byte_time)
-        if str(self.dut.tx.value) != "1":
-            raise Violation(f"tx is {self.dut.tx.value} after the power-on reset, not idle")
+        level = str(self.dut.tx.value)
+        assert level == "1", f"tx is {level} after the power-on reset, not idle"
         self.sink = UartSink(self.dut.tx, baud=self.baud)
 
     def set_clock(self, slowdown: float) -> None:
@@ -50,12 +46,12 @@ class Pins:
 
     @resume
     async def write(self, content: bytes) -> None:
-        self.source.write_nowait(self.to_board(content))
+        self.source.write_nowait(content)
 
     @resume
     async def read(self) -> bytes:
         await self.wait(self._poll)
-        return self.to_host(bytes(self.sink.read_nowait()))
+        return bytes(self.sink.read_nowait())
 
     def now(self) -> float:
         return get_sim_time("sec")

@@ -1,5 +1,7 @@
 """Checking a circuit against its golden model, at any level from the core to the bitstream."""
 
+import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -7,106 +9,114 @@ from typing import Any
 
 import numpy as np
 
-from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD, takes_batches
-from gatewood.cocotb_tests.job import CoreJob, PinJob, Vectors, Violation, Wiring, WrongAnswer
-from gatewood.flows.sim.bench import Bench
-from gatewood.flows.sim.simulators import ensure_simulator
+from gatewood.boards.protocol import BYTE_BITS
+from gatewood.cocotb_tests.job import Wiring
+from gatewood.flows.sim.bench import Bench, MismatchError
+from gatewood.flows.sim.simulators import default_simulator, ensure_simulator
 from gatewood.flows.tools import work_folder
 from gatewood.models.encoding import words
 from gatewood.models.encoding.words import Words
-from gatewood.models.errors import GatewoodError, InputError
-from gatewood.models.model import Model
-from gatewood.models.modelfile import fingerprint
+from gatewood.models.errors import InputError
+from gatewood.models.faults.checks import Checks, directed_checks
+from gatewood.models.files import check_output_file
+from gatewood.models.model import Fitted, Model, as_model
 from gatewood.models.progress import log, progress_bar
 from gatewood.rtl.convert import write_verilog, write_vhdl
 from gatewood.rtl.core import Core, CoreOptions, plan_core
-from gatewood.rtl.export import TOP
-from gatewood.rtl.link.pace import plan_identity
+from gatewood.rtl.export import CHECK_FILES, MANIFEST, TOP, write_vectors
+from gatewood.rtl.link.pace import plan_pace
 from gatewood.rtl.top import TOP_NAME, Top, plan_top
 
 LEVELS = ("core", "board", "netlist", "bitstream")
-ROWS = "rows"
 RANDOM_WORDS = 512
-STRESSED_WORDS = 128
 CORE_CLOCKS = 100_000
-"""What the random words may cost at worst, and the stressed ones: a slow core gets fewer."""
 PIN_CLOCKS = {"icarus": 20_000, "verilator": 400_000}
-"""What the rows may cost at the pins by default. The other words get half as much."""
-FAULTS = 4
-
-
-class MismatchError(GatewoodError):
-    """The circuit does not do what the golden model does."""
+"""Each is what the directed words may cost at worst. At the pins the rows get half as much."""
 
 
 def simulate(
-    model: Model,
+    model: Model | Fitted,
     inputs: Words,
     *,
     simulator: str | None = None,
     level: str = "core",
     options: CoreOptions | None = None,
-    baud: int = DEFAULT_BAUD,
+    baud: int | None = None,
     build: str | Path | None = None,
     rows: int | None = None,
-    faults: int | None = None,
+    clocks: int | None = None,
+    checks: Checks | None = None,
     seed: int = 0,
     waves: str | Path | None = None,
     sources: Sequence[Path] | None = None,
+    test_modules: Sequence[str] = (),
     usb_latency: float = 0.0,
 ) -> dict[str, Any]:
-    """Run the bench of a level on `inputs`, corner cases and random words, and return a summary.
+    """Run the tests of a level on directed words and on `inputs`, and return a summary.
 
-    Only the first `rows` inputs are sent. By default that is all of them at the level `core`, and
-    what fits `PIN_CLOCKS` at the others, which also take `faults` and `usb_latency`. The circuit
-    is generated anew, or comes from the folder `build`, or is the HDL in `sources`. Under `ghdl`
-    it is the core's VHDL.
+    The best directed words are sent, as many as fit `clocks`. They are searched for, unless given
+    as `checks`. Only the first `rows` inputs are sent: by default all of them to a core, and what
+    is quick to a chip. The circuit is generated anew, or comes from the folder `build`, or is the
+    HDL in `sources`. Under `ghdl` it is the core's VHDL. cocotb's `test_modules` are run last.
     """
+    model = as_model(model)
     if level not in LEVELS:
         raise InputError(f"there is no level {level!r}; choose one of {', '.join(LEVELS)}")
     if build and level not in LEVELS[2:]:
         raise InputError("a build holds a netlist and a bitstream; choose one with --level")
     if simulator == "ghdl" and level != "core":
         raise InputError("only the core comes as VHDL; leave out --level, or choose another --sim")
-    if waves and Path(waves).is_dir():
-        raise InputError(f"{waves} is a folder; name a file for the waveform")
+    if waves:
+        check_output_file(waves, [*(sources or ()), build])
     options = options or CoreOptions()
     core = plan_core(model, options)
     top = None if level == "core" else plan_top(core, options, baud)
     # At the pins a word takes a thousand clocks, which repays Verilator's build.
-    simulator = simulator or ("verilator" if top else "icarus")
-    tool = ensure_simulator(simulator)
+    preferred = "verilator" if top else "icarus"
+    tool = ensure_simulator(simulator) if simulator else default_simulator(preferred)
+    simulator = tool.name
 
-    rng = np.random.default_rng(seed)
-    job: CoreJob | PinJob
-    if top:
-        job = _pin_job(top, inputs, rows, PIN_CLOCKS[simulator], faults, usb_latency, rng)
-        total = sum(map(len, job.groups)) + 2 * len(job.stressed) + 2 * job.faults
-    else:
-        job = _core_job(core, inputs[:rows], rng)
-        total = sum(map(len, job.groups)) + len(job.stressed)
+    checks = checks or directed_checks(model, inputs, seed)
+    clocks = clocks or (PIN_CLOCKS[simulator] if top else CORE_CLOCKS)
+    groups = _choose_words(core, top, checks, clocks, np.random.default_rng(seed))
+    quick = max(2, int(clocks / 2 / _word_clocks(top))) if top else None
+    chosen, others = inputs[: quick if rows is None else rows], np.concatenate([*groups.values()])
+    modules = [f"gatewood.cocotb_tests.{'pin' if top else 'core'}_bench", *test_modules]
+    measured: dict[str, Any] = {}
     with work_folder() as folder:
         sources = sources or _write_sources(core, top, level, tool.language, folder, build)
         bench = Bench(tool, sources, TOP_NAME if top else TOP, folder, waves=bool(waves))
-        module = f"gatewood.cocotb_tests.{'pin' if top else 'core'}_bench"
-        with progress_bar("Simulating", total, unit="word") as bar:
-            verdict = bench.run(module, job, lambda count: bar.update(int(count)))
+        manifest = write_vectors(core, folder, chosen if len(chosen) else None, others)
+        (folder / MANIFEST).write_text(json.dumps(manifest))
+        try:
+            with progress_bar("Simulating", len(chosen) + len(others), unit="word") as bar:
+                bench.run(
+                    ",".join(modules),
+                    top and wiring_of(top, usb_latency),
+                    lambda news: (bar if isinstance(news, int) else measured).update(news),
+                    seed,
+                )
+        except MismatchError as error:
+            remedy = (
+                "For a waveform that ends there, run `gatewood sim` again with --waves FILE.vcd"
+            )
+            if waves:
+                bench.save_waves(Path(waves))
+                remedy = f"The waveform in {waves} ends there"
+            cause = _in_the_users_terms(str(error), model, groups)
+            raise MismatchError(f"the {level} fails under {simulator}: {cause}\n{remedy}") from None
         if waves:
             bench.save_waves(Path(waves))
 
-    if isinstance(verdict, Violation | WrongAnswer):
-        wrong = isinstance(verdict, WrongAnswer)
-        cause = _describe(model, [*job.groups, job.stressed], *verdict.args) if wrong else verdict
-        remedy = "For a waveform that ends there, run `gatewood sim` again with --waves FILE.vcd"
-        if waves:
-            remedy = f"The waveform in {waves} ends there"
-        raise MismatchError(f"the {level} fails under {simulator}: {cause}\n{remedy}")
-    counts = {group.name: len(group) for group in job.groups}
+    counts = {name: len(group) for name, group in ({"rows": chosen} | groups).items() if len(group)}
     sent = ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+    coverage = checks.coverage(np.concatenate([others, chosen]))
     log.info("The %s matches the golden model under %s (%s).", level, simulator, sent)
-    if rows is None and counts.get(ROWS, 0) < len(inputs):
+    log.info("%s", coverage)
+    if rows is None and len(chosen) < len(inputs):
         log.info("The pins are slow to simulate; --rows %d sends every row.", len(inputs))
-    return {"level": level, "simulator": simulator, "words": counts, **verdict}
+    summary = {"level": level, "simulator": simulator, "words": counts}
+    return summary | {"coverage": coverage._asdict()} | measured
 
 
 def wiring_of(top: Top, usb_latency: float = 0.0) -> Wiring:
@@ -128,89 +138,41 @@ def _write_sources(
     return write_gate_level(top, level, folder, Path(build) if build else None)
 
 
-def _vectors(model: Model, groups: dict[str, Words]) -> list[Vectors]:
-    return [
-        Vectors(name, group, model.evaluate(group)) for name, group in groups.items() if len(group)
+def _word_clocks(top: Top) -> float:
+    return plan_pace(top.core, top.transport).word_bytes * BYTE_BITS * top.clock_hz / top.baud
+
+
+def _choose_words(
+    core: Core, top: Top | None, checks: Checks, clocks: int, rng: np.random.Generator
+) -> dict[str, Words]:
+    """All but the rows, in the order of sending. The last two groups get at least a small share."""
+    affordable = max(2, int(clocks / _word_clocks(top))) if top else max(8, clocks // core.interval)
+    directed = checks.directed[:affordable]
+    spare = max(1, affordable // 16, (affordable - len(directed)) // 2)
+    return {
+        "directed words": directed,
+        "corner cases": rng.permutation(checks.corners)[:spare] if top else checks.corners,
+        "random words": words.random_words(min(RANDOM_WORDS, spare), core.model.input_bits, rng),
+    }
+
+
+def _in_the_users_terms(failure: str, model: Model, groups: dict[str, Words]) -> str:
+    """A bench knows only files and bits. This names a word's group, and what an answer means."""
+    places = [
+        f"word {index + 1} of the {name}"
+        for name, group in groups.items()
+        for index in range(len(group))
     ]
 
+    def place(match: re.Match) -> str:
+        return places[int(match[1]) - 1] if match[2] == CHECK_FILES[0] else f"row {match[1]}"
 
-def _mixture(
-    model: Model, groups: dict[str, Words], count: int, rng: np.random.Generator
-) -> Vectors:
-    """Words drawn evenly from the groups."""
-    drawn = [rng.choice(group, count) for group in groups.values() if len(group)]
-    mixed = rng.permutation(np.concatenate(drawn))[:count]
-    return Vectors("words sent under stress", mixed, model.evaluate(mixed))
-
-
-def _core_job(core: Core, inputs: Words, rng: np.random.Generator) -> CoreJob:
-    model = core.model
-    affordable = max(8, CORE_CLOCKS // core.interval)
-    noise = words.random_words(min(RANDOM_WORDS, affordable), model.input_bits, rng)
-    groups = {ROWS: inputs, **model.corner_cases(rng), "random words": noise}
-    return CoreJob(
-        input=core.input,
-        output=core.output,
-        input_bits=model.input_bits,
-        latency=core.latency,
-        interval=core.interval,
-        groups=_vectors(model, groups),
-        stressed=_mixture(model, groups, min(STRESSED_WORDS, max(4, affordable // 4)), rng),
-        seed=int(rng.integers(2**32)),
-    )
-
-
-def _pin_job(
-    top: Top,
-    inputs: Words,
-    rows: int | None,
-    clocks: int,
-    faults: int | None,
-    usb_latency: float,
-    rng: np.random.Generator,
-) -> PinJob:
-    model = top.core.model
-    identity = plan_identity(top.core, top.clock_hz, top.baud)
-    line_bytes = identity.stride / 8 + (0 if takes_batches(identity) else identity.gap)
-    affordable_bytes = clocks * top.baud / top.clock_hz / BYTE_BITS
-    affordable = max(2, int(affordable_bytes / line_bytes))
-    if faults is None:
-        # Each costs a few of the core's worst cases, spent in waiting for a reply.
-        faults = min(FAULTS, int(4 * affordable_bytes / identity.gap))
-    others = {
-        **model.corner_cases(rng),
-        "random words": words.random_words(RANDOM_WORDS, model.input_bits, rng),
-    }
-    groups = {
-        ROWS: inputs[: rows or affordable],
-        "corner cases and random words": _mixture(model, others, affordable // 2, rng).inputs,
-    }
-    return PinJob(
-        wiring=wiring_of(top, usb_latency),
-        fingerprint=fingerprint(model),
-        input_bits=model.input_bits,
-        output_bits=model.output_bits,
-        groups=_vectors(model, groups),
-        stressed=_mixture(model, groups, min(max(3, affordable // 16), 16), rng),
-        faults=faults,
-        seed=int(rng.integers(2**32)),
-    )
-
-
-def _describe(model: Model, groups: list[Vectors], name: str, index: int, answer: Words) -> str:
-    vectors = next(group for group in groups if group.name == name)
-
-    def spelled(word: Words) -> str:
-        text = f"0x{word[::-1].tobytes().hex()}"
+    def answer(match: re.Match) -> str:
         # A faulty circuit can give a word that stands for no answer.
-        with suppress(LookupError, ValueError):
-            text += f" ({model.lines(word[None])[0]})"
-        return text
+        with suppress(LookupError, ValueError, OverflowError):
+            word = words.from_ints([int(match[1], 16)], model.output_bits)
+            return f"{match[0]} ({model.lines(word)[0]})"
+        return match[0]
 
-    place = f"row {index + 1}" if name == ROWS else f"word {index + 1} of the group '{name}'"
-    return (
-        f"wrong answer to {place}\n"
-        f"  input         0x{vectors.inputs[index][::-1].tobytes().hex()}\n"
-        f"  golden model  {spelled(vectors.expected[index])}\n"
-        f"  circuit       {spelled(answer)}"
-    )
+    failure = re.sub(r"word (\d+) of (\w+\.hex)", place, failure)
+    return re.sub(r"(?:golden model|circuit) +0x(\w+)", answer, failure)

@@ -6,17 +6,23 @@ from typing import Any
 
 from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
-from gatewood.models.files import staged_folder
-from gatewood.models.model import Model
+from gatewood.models.faults.checks import directed_checks
+from gatewood.models.files import Inputs, check_output_folder, staged_folder
+from gatewood.models.model import Fitted, Model, as_model
 from gatewood.models.modelfile import fingerprint
 from gatewood.rtl.convert import write_verilog, write_vhdl
-from gatewood.rtl.core import CoreOptions, Port, plan_core
+from gatewood.rtl.core import Core, CoreOptions, Port, plan_core
 from gatewood.rtl.names import check_name
 
 TOP = "gatewood_core"
 VECTOR_FILES = ("inputs.hex", "expected.hex")
-LANGUAGES = {"verilog": (write_verilog, "verilogSource"), "vhdl": (write_vhdl, "vhdlSource-2008")}
-"""Each one's writer, and FuseSoC's type for its file."""
+CHECK_FILES = ("checks.hex", "checks_expected.hex")
+MANIFEST = "manifest.json"
+LANGUAGES = {
+    "verilog": (write_verilog, ".v", "verilogSource"),
+    "vhdl": (write_vhdl, ".vhd", "vhdlSource-2008"),
+}
+"""Each one's writer, its file's suffix, and FuseSoC's type for that file."""
 
 # The quotes keep YAML from reading a name such as `no` as a truth value.
 FUSESOC_CORE = """\
@@ -37,56 +43,67 @@ targets:
 
 
 def write_rtl(
-    model: Model,
+    model: Model | Fitted,
     folder: str | Path,
     options: CoreOptions | None = None,
     vectors: Words | None = None,
     *,
     lang: str = "verilog",
     name: str = TOP,
+    checks: bool = False,
+    inputs: Inputs = (),
 ) -> dict[str, Any]:
     """Write the core, its FuseSoC file and `manifest.json`, and return the manifest.
 
-    Given input words as `vectors`, also write them and their answers, one beat a line.
+    Given input words as `vectors`, also write them and their answers, one beat a line. `checks`
+    does the same for directed words. `inputs` are files that the outputs must not replace.
     """
+    model = as_model(model)
     if lang not in LANGUAGES:
         raise InputError(f"there is no language {lang!r}; choose {' or '.join(LANGUAGES)}")
     check_name(name)
-    write_source, file_type = LANGUAGES[lang]
+    write_source, suffix, file_type = LANGUAGES[lang]
+    source, fusesoc = name + suffix, f"{name}.core"
+    hex_files = VECTOR_FILES * (vectors is not None) + CHECK_FILES * checks
+    check_output_folder(folder, [source, fusesoc, MANIFEST, *hex_files], inputs)
     core = plan_core(model, options)
-    with staged_folder(Path(folder)) as stage:
-        source = write_source(core, name, stage).name
-        manifest = {
-            "top": name,
-            "language": lang,
-            "sources": [source],
-            "vectors": [] if vectors is None else list(VECTOR_FILES),
-            "kind": model.kind,
-            "model": fingerprint(model),
-            "input_bits": core.input.bits,
-            "output_bits": core.output.bits,
-            "input_beats": core.input.beats,
-            "output_beats": core.output.beats,
-            "latency": core.latency,
-            "interval": core.interval,
-            **core.details(),
-            **model.word_layout(),
-        }
-        (stage / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")
-        (stage / f"{name}.core").write_text(
-            FUSESOC_CORE.format(
-                name=name,
-                kind=model.kind,
-                model=manifest["model"],
-                source=source,
-                file_type=file_type,
-            )
+    directed = directed_checks(model, vectors).words if checks else None
+    # Another model's vectors would be wrong for this one.
+    with staged_folder(folder, stale=VECTOR_FILES + CHECK_FILES) as stage:
+        write_source(core, name, stage)
+        manifest: dict[str, Any] = {"top": name, "language": lang, "sources": [source]}
+        manifest |= write_vectors(core, stage, vectors, directed)
+        manifest |= core.details() | model.word_layout()
+        (stage / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        (stage / fusesoc).write_text(
+            FUSESOC_CORE.format(file_type=file_type, source=source, name=name, **manifest)
         )
-        if vectors is not None:
-            inputs, expected = (stage / file for file in VECTOR_FILES)
-            inputs.write_text(_hex_beats(core.input, vectors))
-            expected.write_text(_hex_beats(core.output, model.evaluate(vectors)))
     return manifest
+
+
+def write_vectors(
+    core: Core, folder: Path, rows: Words | None, checks: Words | None
+) -> dict[str, Any]:
+    """Write the words and their answers, and return the manifest's entries that a bench reads."""
+    model = core.model
+    for (inputs, expected), words in (VECTOR_FILES, rows), (CHECK_FILES, checks):
+        if words is not None:
+            (folder / inputs).write_text(_hex_beats(core.input, words))
+            (folder / expected).write_text(_hex_beats(core.output, model.evaluate(words)))
+    return {
+        "vectors": [] if rows is None else list(VECTOR_FILES),
+        "checks": [] if checks is None else list(CHECK_FILES),
+        "kind": model.kind,
+        "model": fingerprint(model),
+        "input_bits": core.input.bits,
+        "output_bits": core.output.bits,
+        "input_beats": core.input.beats,
+        "output_beats": core.output.beats,
+        "input_word_bits": model.input_bits,
+        "output_word_bits": model.output_bits,
+        "latency": core.latency,
+        "interval": core.interval,
+    }
 
 
 def _hex_beats(port: Port, words: Words) -> str:

@@ -5,30 +5,36 @@ tools running after a signal. Here every path is relative to the work folder.
 """
 
 import hashlib
+import json
 import os
-import pickle
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any
+from xml.etree import ElementTree
 
 from cocotb_tools import config
 from find_libpython import find_libpython
 from platformdirs import user_cache_path
 
-from gatewood.cocotb_tests.job import JOB_FILE, PROGRESS_FILE, VERDICT_FILE
+from gatewood.cocotb_tests.job import JOB, NEWS
 from gatewood.flows.errors import ToolError
 from gatewood.flows.sim.simulators import Simulator
 from gatewood.flows.tools import run_program
+from gatewood.models.errors import GatewoodError
 from gatewood.models.files import replacing_files, staged_file
 
 WAVE_FILE = "dump.vcd"
+RESULTS_FILE = "results.xml"
 TIMESCALE = "1ns/1ps"
 PORTS = ("clk", "rst", "s_axis_*", "m_axis_*", "rx", "tx")
+
+
+class MismatchError(GatewoodError):
+    """The circuit does not do what the golden model does."""
 
 
 class Bench:
@@ -54,27 +60,37 @@ class Bench:
         }[simulator.name]
         self._command = build(names, waves)
 
-    def run(self, module: str, job: Any, on_progress: Callable[[str], object] = len) -> Any:
-        """Run a module's test on a job, and return its verdict.
+    def run(self, modules: str, job: Any, on_news: Callable[[Any], object], seed: int = 0) -> None:
+        """Run the tests of some modules, named with commas between, until one fails.
 
-        Each line of progress that the test reports is passed to `on_progress` meanwhile.
+        `job` is a dataclass for them, or None. What they report is passed to `on_news` meanwhile.
         """
-        (self.folder / JOB_FILE).write_bytes(pickle.dumps(job))
-        verdict = self.folder / VERDICT_FILE
-        verdict.unlink(missing_ok=True)
-        variables = self.simulator.enter(self.folder) | self._cocotb_variables(module)
-        with _following(self.folder / PROGRESS_FILE, on_progress):
-            result = run_program(self._command, self.folder, variables=variables)
-        if not verdict.exists():
-            ending = "\n".join(result.stdout.strip().splitlines()[-30:])
+
+        def on_line(line: str) -> None:
+            if news := line.partition(NEWS)[2]:
+                on_news(json.loads(news))
+
+        results = self.folder / RESULTS_FILE
+        results.unlink(missing_ok=True)
+        variables = self.simulator.enter(self.folder) | self._cocotb_variables(modules, seed)
+        variables[JOB] = json.dumps(job and asdict(job))
+        said = run_program(self._command, self.folder, variables=variables, on_line=on_line).stdout
+        cases = ElementTree.parse(results).findall(".//testcase") if results.exists() else []
+        faults = [
+            (case, item) for case in cases for item in case if item.tag in ("failure", "error")
+        ]
+        if faults and faults[0][1].get("type") == "AssertionError":
+            case, failure = faults[0]
+            raise MismatchError(f"in the test `{case.get('name')}`, {failure.get('message')}")
+        if faults or not cases:
+            ending = "\n".join(said.strip().splitlines()[-30:])
             raise ToolError(f"the simulation stopped before the bench's end. It said:\n{ending}")
-        return pickle.loads(verdict.read_bytes())
 
     def save_waves(self, path: Path) -> None:
         with staged_file(path) as file:
             shutil.move(self.folder / WAVE_FILE, file)
 
-    def _cocotb_variables(self, module: str) -> dict[str, str]:
+    def _cocotb_variables(self, modules: str, seed: int) -> dict[str, str]:
         libpython = find_libpython()
         if libpython is None:
             raise ToolError(
@@ -87,12 +103,23 @@ class Bench:
             "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path if path),
             "TOPLEVEL_LANG": self.simulator.language,
             "COCOTB_TOPLEVEL": self.top,
-            "COCOTB_TEST_MODULES": module,
+            "COCOTB_TEST_MODULES": modules,
+            "COCOTB_RESULTS_FILE": RESULTS_FILE,
+            "COCOTB_RANDOM_SEED": str(seed),
+            "COCOTB_MAX_FAILURES": "1",
             "COCOTB_LOG_LEVEL": "WARNING",
             # The benches report an undefined bit themselves, where a library would only crash.
             "COCOTB_RESOLVE_X": "zeros",
             "COCOTB_REWRITE_ASSERTION_FILES": "",
             "COCOTB_TRUST_INERTIAL_WRITES": str(int(self.simulator.name != "icarus")),
+            # What the user has set for benches of their own must not weaken this one.
+            "COCOTB_TEST_FILTER": "",
+            "COCOTB_TESTCASE": "",
+            "GATEWOOD_CORE": ".",
+            "GATEWOOD_LATENCY": "",
+            "GATEWOOD_INTERVAL": "",
+            # The benches' assertions are their checks.
+            "PYTHONOPTIMIZE": "",
             "PYTHONWARNINGS": "ignore::DeprecationWarning",
         }
 
@@ -145,24 +172,3 @@ class Bench:
                 if file.name not in reused:
                     shutil.copy(file, stage)
         return ["./Vtop", *["--trace"] * waves]
-
-
-@contextmanager
-def _following(path: Path, on_line: Callable[[str], object]) -> Iterator[None]:
-    """Pass on each line that is added to a file while the block runs."""
-    path.write_text("")
-    finished = Event()
-
-    def follow() -> None:
-        with path.open() as file:
-            while not finished.wait(0.1):
-                for line in file.readlines():
-                    on_line(line.rstrip("\n"))
-
-    thread = Thread(target=follow)
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()

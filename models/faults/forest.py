@@ -22,7 +22,7 @@ ALWAYS = Gate(0b11, (0,))
 
 class Fault(NamedTuple):
     kind: str
-    index: int
+    number: int
     """Of the gate, signal, literal, vote or bias."""
     detail: int
     """The table's entry, the stuck level, the set's code, or what is added to the number."""
@@ -89,7 +89,9 @@ class ForestFaults(Faults):
 
     def excite(self, codes: Codes, faults: NDArray, distances: NDArray, seed: int) -> None:
         rows = self._rows[faults]
-        goals = np.where(distances[:, None] > MASKED, rows[:, :FIELD], np.int32(ALWAYS.row))
+        goals = np.where(
+            distances[:, None] > MASKED, rows[:, :FIELD], np.array(ALWAYS.row, np.int32)
+        )
         justify(codes, goals, self._arrays[0], self._ranges, seed)
         words = np.flatnonzero(rows[:, FIELD] >= 0)
         codes[words, rows[words, FIELD]] = rows[words, CODE]

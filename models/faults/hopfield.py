@@ -52,4 +52,4 @@ class HopfieldFaults(Faults):
             shown[:, : -(-len(faults) // 8)] = np.packbits(wrong, axis=1, bitorder="little")
         # A word that shows other faults is a better start than one that shows none.
         nearest = (wrong * len(faults) + wrong.sum(axis=1, keepdims=True)).argmax(axis=0)
-        return MASKED * ~wrong.any(axis=0), nearest
+        return np.where(wrong.any(axis=0), 0, MASKED), nearest

@@ -111,8 +111,8 @@ def _mutated(codes: Codes, donors: Codes, widths: Sequence[int], rng: np.random.
     bits = np.take(widths, field)
     steps = np.exp2(bits * rng.random(len(word))).astype(int) * rng.choice([-1, 1], len(word))
     stepped = (codes[word, field] + steps).clip(0, (1 << bits) - 1)
-    donated = donors[rng.integers(len(donors), size=count)[word], field]
-    codes[word, field] = np.where(rng.random(count)[word] < 0.5, stepped, donated)
+    donated = donors[np.take(rng.integers(len(donors), size=count), word), field]
+    codes[word, field] = np.where(np.take(rng.random(count), word) < 0.5, stepped, donated)
     return codes
 
 

@@ -1,5 +1,9 @@
 import re
 import tempfile
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import plain_core
@@ -12,12 +16,14 @@ from gatewood.flows import simulate as flow
 from gatewood.flows.simulate import MismatchError, simulate
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
+from gatewood.models.faults.checks import directed_checks
 from gatewood.models.modelfile import save_model
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import plan_core
+from gatewood.rtl.export import write_rtl
 
 FOREST = random_forest(3)
-ROWS = words.random_words(300, FOREST.input_bits, np.random.default_rng(0))
+ROWS = words.random_words(300, FOREST.input_bits, np.random.default_rng(1))
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +46,8 @@ def test_a_forest_passes_in_a_folder_with_a_space(simulator, tmp_path, monkeypat
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a b"))
     summary = simulate(FOREST, ROWS, simulator=simulator)
     assert summary["words"]["rows"] == len(ROWS)
-    assert {"ties", "each side of a threshold", "random words"} < set(summary["words"])
+    assert list(summary["words"]) == ["rows", "directed words", "corner cases", "random words"]
+    assert summary["coverage"]["caught"] == summary["coverage"]["visible"] > 0
     assert (summary["latency"], summary["interval"]) == (plan_core(FOREST).latency, 1)
     assert not list((tmp_path / "a b").iterdir())
 
@@ -53,28 +60,88 @@ def test_a_core_of_many_beats_passes_with_its_exact_timing(delay):
 
 
 @pytest.mark.parametrize("simulator", ["icarus", "verilator"])
-def test_one_flipped_gate_fails(simulator, command, tmp_path, monkeypatch, capsys):
+def test_a_wrong_answer_is_spelled_out(simulator, command, tmp_path, monkeypatch, capsys):
+    row = 17
+    word = words.to_ints(ROWS)[row]
+
     def write_flawed(design, name, folder):
-        source = write_verilog(design, name, folder)
-        # Each gate of a layer drives one bit of this vector.
-        driver = r"(?m)^((?:assign| +) \w+_gate_layer0\w+_outputs =) (.*);"
-        text, flips = re.subn(driver, r"\1 (\2) ^ 1;", source.read_text())
-        assert flips == 1
-        source.write_text(text)
+        """One row reaches the core as another."""
+        source = write_verilog(design, "sound", folder)
+        ports = "clk rst s_axis_tvalid s_axis_tready m_axis_tdata m_axis_tvalid m_axis_tready"
+        wiring = "".join(f".{port}({port}), " for port in ports.split())
+        wrapper = f"""
+            module {name} (
+                input clk, rst, s_axis_tvalid, m_axis_tready, input [23:0] s_axis_tdata,
+                output s_axis_tready, m_axis_tvalid, output [7:0] m_axis_tdata);
+            sound core ({wiring} .s_axis_tdata(s_axis_tdata == {word} ? {other} : s_axis_tdata));
+            endmodule
+        """
+        source.write_text(source.read_text() + wrapper)
         return source
 
+    answers = FOREST.lines(FOREST.evaluate(ROWS))
+    unlike = next(index for index, answer in enumerate(answers) if answer != answers[row])
+    other = words.to_ints(ROWS)[unlike]
     monkeypatch.setattr(flow, "write_verilog", write_flawed)
     waves = tmp_path / "new folder" / "wave.vcd"
     extra = ["--waves", str(waves)] if simulator == "icarus" else []
     assert main([*command, "--sim", simulator, *extra]) == 1
 
     message = capsys.readouterr().err
-    row = int(re.search(r"wrong answer to row (\d+)", message)[1]) - 1
-    golden, circuit = re.findall(r"(?:golden model|circuit) +0x\w+ \((\d+)\)", message)
-    assert f"0x{ROWS[row][::-1].tobytes().hex()}" in message
-    assert golden == FOREST.lines(FOREST.evaluate(ROWS))[row] != circuit
+    assert f"in the test `rows`, wrong answer to row {row + 1}\n" in message
+    spelled = re.findall(r"(?:golden model|circuit) +0x\w+ \((\d+)\)", message)
+    assert f"0x{word:06x}" in message
+    assert spelled == [answers[row], answers[unlike]]
     assert (str(waves) if extra else "--waves") in message
     assert not extra or "s_axis_tdata" in waves.read_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "level"),
+    [("table entry", "core"), ("threshold", "core"), ("vote", "core"), ("set member", "bitstream")],
+)
+def test_a_fault_that_the_rows_miss_fails_a_real_circuit(kind, level, monkeypatch, debian_program):
+    if level == "bitstream":
+        debian_program("icebox_vlog")
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    checks = directed_checks(FOREST)
+    faults = checks.faults
+    by_rows, by_best = (
+        faults.caught(words.to_fields(sent, faults.widths))
+        for sent in (ROWS[:40], checks.words[:40])
+    )
+    missed = [faults.listed[index] for index in np.flatnonzero(by_best & ~by_rows)]
+    fault = next(fault for fault in missed if fault.kind == kind)
+    assert import_module("faults").fails_with(FOREST, fault, checks, level, simulator="icarus")
+
+
+def test_coverage_counts_only_the_words_that_were_sent():
+    checks = directed_checks(FOREST)
+    summary = simulate(FOREST, ROWS, rows=1, clocks=8, checks=replace(checks, corners=ROWS[:0]))
+    assert summary["words"] == {"rows": 1, "directed words": 8, "random words": 1}
+    least, most = (checks.coverage(sent).caught for sent in (checks.words[:8], checks.words[:12]))
+    assert least <= summary["coverage"]["caught"] < most < summary["coverage"]["visible"]
+
+
+def test_an_estimator_serves_as_its_model(tmp_path):
+    estimator = SimpleNamespace(model_=FOREST)
+    assert write_rtl(estimator, tmp_path) == write_rtl(FOREST, tmp_path)
+    assert simulate(estimator, ROWS[:2], clocks=8)["words"]["rows"] == 2
+
+
+def test_the_waveform_never_replaces_a_source(tmp_path):
+    (tmp_path / "core.v").write_text("mine")
+    with pytest.raises(InputError, match="is an input"):
+        simulate(FOREST, ROWS, sources=[tmp_path / "core.v"], waves=tmp_path / "core.v")
+
+
+def test_the_users_own_cocotb_settings_do_not_weaken_the_check(monkeypatch):
+    settings = {"COCOTB_TEST_FILTER": "nothing", "GATEWOOD_LATENCY": "99", "PYTHONOPTIMIZE": "1"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    model = Plain(flaw="latency")
+    with pytest.raises(MismatchError, match="latency is stated"):
+        simulate(model, model.inputs(2))
 
 
 @pytest.mark.parametrize(
@@ -82,9 +149,9 @@ def test_one_flipped_gate_fails(simulator, command, tmp_path, monkeypatch, capsy
     [
         ("latency", "latency is stated as 3 clocks, but one took 4"),
         ("interval", "interval is stated as 6 clocks, but one took 7"),
-        ("restless", "m_axis changed while it was stalled"),
-        ("deaf", "had no word|wrong answer to word"),
-        ("padding", "wrong answer to row"),
+        ("restless", "`stalls`, m_axis changed while it was stalled"),
+        ("deaf", "`reset`, .*(had no word|wrong answer)"),
+        ("padding", "wrong answer to word 1 of the corner cases"),
         ("stuck", "stopped answering"),
     ],
 )
@@ -96,7 +163,9 @@ def test_each_rule_can_fail(flaw, message):
 
 def test_the_command_passes_and_says_what_it_sent(command, capsys):
     assert main([*command, "--rows", "7"]) == 0
-    assert "matches the golden model under icarus (rows: 7," in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "matches the golden model under icarus (rows: 7," in said
+    assert "single faults that are known to change an answer (100%)" in said
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def test_a_bitstream_is_read_back_with_all_its_dsp_blocks(debian_program, monkey
     options = CoreOptions(board=load_board("icebreaker"), optimize="latency")
     sources = write_gate_level(plan_top(plan_core(model, options), options), "bitstream", tmp_path)
     assert sources[-1].read_text().count("SB_MAC16") == 8
-    settings = {"simulator": "icarus", "rows": 4, "faults": 0}
+    settings = {"simulator": "icarus", "rows": 4}
     check(monkeypatch, model, 8, level="bitstream", options=options, sources=sources, **settings)
 
 

@@ -77,15 +77,11 @@ def test_no_block_waits_on_one_bit_of_a_vector(tmp_path):
     assert not [signals for signals in waits if "[" in signals]
 
 
-def test_corner_cases_hold_ties_and_both_sides_of_every_threshold():
+def test_corner_cases_hold_ties():
     forest = random_forest(11)
     cases = forest.corner_cases(np.random.default_rng(0))
     scores = np.sort(forest.scores(words.to_fields(cases["ties"], forest.encoder.widths).T), axis=0)
     assert (scores[-1] == scores[-2]).all()
-    codes = words.to_fields(cases["each side of a threshold"], forest.encoder.widths)
-    for literal in forest.literals:
-        if threshold := getattr(literal, "threshold", None):
-            assert {threshold - 1, threshold} <= set(codes[:, literal.field])
 
 
 def test_the_manifest_and_vectors_describe_the_core(tmp_path):

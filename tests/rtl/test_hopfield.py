@@ -94,9 +94,7 @@ def test_fewer_lanes_through_the_link():
     options = CoreOptions(board=load_board("icebreaker"))
     memory = random_memory(1, 62, bits=8, max_steps=1)
     assert plan_core(memory, options).layout.turns > 1
-    simulate(
-        memory, memory.cue_words(random_cues(memory, 2)), level="board", options=options, faults=0
-    )
+    simulate(memory, memory.cue_words(random_cues(memory, 2)), level="board", options=options)
 
 
 @pytest.mark.parametrize("synchronous", [False, True])

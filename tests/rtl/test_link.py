@@ -25,10 +25,11 @@ FASTEST = 3_000_000
 @pytest.fixture(autouse=True)
 def plain(monkeypatch):
     plain_core.register(monkeypatch)
+    monkeypatch.setenv("LINE_FAULTS", "2")
 
 
 def at_the_pins(model, inputs, board=BOARD, **settings):
-    settings = {"simulator": "icarus", "baud": FASTEST, "faults": 2} | settings
+    settings = {"simulator": "icarus", "baud": FASTEST, "test_modules": ["line_faults"]} | settings
     options = CoreOptions(board=board)
     return simulate(model, inputs, level="board", options=options, rows=len(inputs), **settings)
 
@@ -75,14 +76,15 @@ def test_the_protocols_own_bytes_pass_as_data():
 
 def test_a_core_slower_than_it_states_gives_no_answer_rather_than_a_wrong_one():
     model = Plain(delay=2003, flaw="boast")
-    with pytest.raises(MismatchError, match="the link failed while sending the rows"):
+    with pytest.raises(MismatchError, match="the link failed while sending the directed words"):
         at_the_pins(model, model.inputs(6))
 
 
-def test_a_thousand_line_faults():
+def test_a_thousand_line_faults(monkeypatch):
+    monkeypatch.setenv("LINE_FAULTS", "1000")
     # Any change to a word changes this model's answer, so no damage can pass by luck.
     model = Plain(20, 20, 8, 8)
-    summary = at_the_pins(model, model.inputs(4), simulator="verilator", faults=1000)
+    summary = at_the_pins(model, model.inputs(4), simulator="verilator")
     assert sum(summary["faults"].values()) == 1000
     assert len(summary["faults"]) == 8
     assert summary["resent"] > 600

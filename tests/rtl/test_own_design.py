@@ -1,10 +1,13 @@
 """Cores in the designs of their users: names, FuseSoC, and the worked example."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -19,6 +22,7 @@ from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.export import write_rtl
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_design"
+PAGE = Path(__file__).parents[2] / "docs" / "own-design.md"
 FOREST = random_forest(3)
 
 # Each core is offered one word for ever, and its first answer is printed.
@@ -82,8 +86,15 @@ DESIGNS = {
 
 
 def run(*command, folder):
+    # cocotb's runner would see this, and give the exit status that the user's script has to give.
+    variables = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
     return subprocess.run(
-        [sys.executable, *command], cwd=folder, capture_output=True, text=True, timeout=600
+        [sys.executable, *command],
+        cwd=folder,
+        env=variables,
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
 
 
@@ -130,7 +141,7 @@ def test_the_files_follow_the_name(arguments, top, source, tmp_path):
     save_model(FOREST, tmp_path / "model")
     assert main(["rtl", str(tmp_path / "model"), "-o", str(tmp_path / "core"), *arguments]) == 0
     written = {path.name for path in (tmp_path / "core").iterdir()}
-    assert written == {source, f"{top}.core", "manifest.json"}
+    assert written == {source, f"{top}.core", "manifest.json", ".gatewood.json"}
     manifest = json.loads((tmp_path / "core/manifest.json").read_text())
     assert (manifest["top"], manifest["sources"]) == (top, [source])
 
@@ -158,11 +169,7 @@ def test_an_unknown_language_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("miswired", [False, True])
-def test_the_example_passes_only_if_it_is_wired_right(
-    miswired, tmp_path, icarus_on_path, monkeypatch
-):
-    # cocotb's runner would see this, and give the exit status that the example has to give.
-    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+def test_the_example_passes_only_if_it_is_wired_right(miswired, tmp_path, icarus_on_path):
     example = shutil.copytree(EXAMPLE, tmp_path / "example")
     if miswired:
         glue = example / "wire_up.py"
@@ -171,3 +178,91 @@ def test_the_example_passes_only_if_it_is_wired_right(
     verdict = "PASS=0 FAIL=1" if miswired else "PASS=1 FAIL=0"
     assert verdict in result.stdout, result.stdout + result.stderr
     assert result.returncode == miswired
+
+
+def documented(language):
+    """The first block of code in this language under the page's heading on Gatewood's tests."""
+    section = PAGE.read_text().partition("## Gatewood's tests on your design")[2]
+    return re.search(rf"```{language}\n(.*?)```", section, re.S)[1]
+
+
+def outcomes(results):
+    """Each of cocotb's tests, and the tag of its failure if it had one."""
+    return {
+        case.get("name"): "".join(item.tag for item in case if item.tag in ("failure", "skipped"))
+        for case in ElementTree.parse(results).iter("testcase")
+    }
+
+
+# It delays each answer by a clock.
+WRAPPER = """
+module wrapper (
+    input clk, rst, s_axis_tvalid, m_axis_tready, input [23:0] s_axis_tdata,
+    output s_axis_tready, output reg m_axis_tvalid, output reg [7:0] m_axis_tdata);
+    wire [7:0] answer;
+    wire valid;
+    wire ready = m_axis_tready || !m_axis_tvalid;
+    gatewood_core core (
+        .clk(clk), .rst(rst), .s_axis_tdata(s_axis_tdata), .s_axis_tvalid(s_axis_tvalid),
+        .s_axis_tready(s_axis_tready), .m_axis_tdata(answer), .m_axis_tvalid(valid),
+        .m_axis_tready(ready));
+    always @(posedge clk) begin
+        if (ready) {m_axis_tvalid, m_axis_tdata} <= {valid, answer};
+        if (rst) m_axis_tvalid <= 0;
+    end
+endmodule
+"""
+PASSED = {"corners": "", "rows": "", "stalls": "", "reset": ""}
+
+
+@pytest.fixture
+def wrapped(tmp_path, icarus_on_path, monkeypatch):
+    """A user's folder, which holds no model."""
+    rows = words.random_words(50, FOREST.input_bits, np.random.default_rng(0))
+    manifest = write_rtl(FOREST, tmp_path / "core", vectors=rows, checks=True)
+    monkeypatch.setenv("GATEWOOD_LATENCY", str(manifest["latency"] + 1))
+    (tmp_path / "wrapper.v").write_text(WRAPPER)
+    (tmp_path / "check.py").write_text(documented("python"))
+    (tmp_path / "Makefile").write_text(documented("make"))
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "failing"),
+    [
+        ("", "", []),
+        ("{valid, answer}", "{valid, answer | 8'd1}", PASSED),
+        ("ready = m_axis_tready || !m_axis_tvalid", "ready = 1", ["stalls"]),
+        (".rst(rst)", ".rst(rst && $time < 100)", ["reset"]),
+    ],
+    ids=["sound", "wrong answers", "deaf to stalls", "deaf to reset"],
+)
+def test_cocotbs_runner_fails_just_the_tests_that_a_wrapper_breaks(wrapped, right, wrong, failing):
+    (wrapped / "wrapper.v").write_text(WRAPPER.replace(right, wrong))
+    result = run("check.py", folder=wrapped)
+    expected = PASSED | dict.fromkeys(failing, "failure")
+    assert outcomes(wrapped / "sim_build/results.xml") == expected, result.stdout
+    assert bool(result.returncode) == bool(failing)
+
+
+def test_cocotbs_makefile_passes_a_core_until_it_is_edited(wrapped, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    write_rtl(FOREST, wrapped / "core", checks=True)
+    assert not (wrapped / "core/inputs.hex").exists()
+    assert subprocess.run(["make"], cwd=wrapped, capture_output=True).returncode == 0
+    assert outcomes(wrapped / "results.xml") == PASSED | {"rows": "skipped"}
+
+    source = wrapped / "core/gatewood_core.v"
+    text = source.read_text().replace("assign m_axis_tdata =", "assign m_axis_tdata = 8'd1 ^")
+    source.write_text(text)
+    assert subprocess.run(["make"], cwd=wrapped, capture_output=True).returncode
+    assert outcomes(wrapped / "results.xml")["corners"] == "failure"
+    with pytest.raises(InputError, match="has been changed since"):
+        write_rtl(FOREST, wrapped / "core")
+    assert source.read_text() == text
+
+
+def test_a_folder_without_checks_fails_with_the_remedy(wrapped):
+    write_rtl(FOREST, wrapped / "core")
+    result = run("check.py", folder=wrapped)
+    assert result.returncode and "gatewood rtl --checks" in result.stdout

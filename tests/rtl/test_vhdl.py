@@ -52,7 +52,7 @@ CORES = {
 @pytest.fixture
 def ghdl(debian_program, monkeypatch):
     monkeypatch.setattr(flow, "RANDOM_WORDS", 8)
-    monkeypatch.setattr(flow, "STRESSED_WORDS", 8)
+    monkeypatch.setattr(flow, "CORE_CLOCKS", 64)
     return debian_program("ghdl")
 
 

@@ -28,7 +28,7 @@ def short_runs(monkeypatch):
 def check(model, options, level, **settings):
     inputs = random_words(8, model.input_bits, np.random.default_rng(0))
     # Icarus, unlike Verilator, would show a register or a block RAM that starts unknown.
-    settings |= {"simulator": "icarus", "rows": 8, "faults": 0}
+    settings |= {"simulator": "icarus", "rows": 8}
     assert simulate(model, inputs, level=level, options=options, **settings)["words"]["rows"] == 8
 
 

@@ -1,23 +1,28 @@
 """Holds a core to the rules of AXI-Stream and to its stated timing, whatever it is sent."""
 
+import os
 from collections import deque
-from typing import Any
+from typing import Any, ClassVar
 
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import First, RisingEdge
 
-from gatewood.cocotb_tests.job import CoreJob, Violation
-
 PERIOD_NS = 10
 
 
-class Watcher:
-    def __init__(self, dut: Any, job: CoreJob) -> None:
-        self.dut, self.job = dut, job
+class Monitor:
+    longest: ClassVar = {"latency": 0, "interval": 0}
+    """The most clocks that any test has seen."""
+
+    def __init__(self, dut: Any, manifest: dict[str, Any]) -> None:
+        self.dut, self.manifest = dut, manifest
+        self.stated = {
+            name: int(os.environ.get(f"GATEWOOD_{name.upper()}") or manifest[name])
+            for name in self.longest
+        }
+        """A user's wrapper may take longer than the core."""
         self.timed = True
         """Whether neither end is stalling, so that the stated timing must hold."""
-        self.latency = self.interval = 0
-        """The most clocks that were seen."""
         self.forget()
 
     def forget(self) -> None:
@@ -27,7 +32,7 @@ class Watcher:
         self._started: int | None = None
         self._stalled: object = None
 
-    async def watch(self) -> Any:
+    async def run(self) -> None:
         dut, edge = self.dut, RisingEdge(self.dut.clk)
         while True:
             await edge
@@ -41,8 +46,7 @@ class Watcher:
                 self._beat_in(clock)
 
             data = self._known(dut.m_axis_tdata) if answering else None
-            if self._stalled is not None and data != self._stalled:
-                raise Violation("m_axis changed while it was stalled")
+            assert self._stalled in (None, data), "m_axis changed while it was stalled"
             taken = answering and dut.m_axis_tready.value
             self._stalled = None if taken else data
             if taken:
@@ -52,30 +56,27 @@ class Watcher:
 
     def _known(self, signal: Any) -> int:
         bits = str(signal.value)
-        if not bits.isdecimal():
-            raise Violation(f"{signal._name} is undefined: {bits}")
+        assert bits.isdecimal(), f"{signal._name} is undefined: {bits}"
         return int(bits, 2)
 
     def _beat_in(self, clock: int) -> None:
         if self._beats_in == 0:
-            if self.timed and self._started is not None:
-                self.interval = max(self.interval, clock - self._started)
-                self._within("interval", self.interval, self.job.interval)
+            if self._started is not None:
+                self._took("interval", clock - self._started)
             self._started = clock
-        self._beats_in = (self._beats_in + 1) % self.job.input.beats
+        self._beats_in = (self._beats_in + 1) % self.manifest["input_beats"]
         if self._beats_in == 0:
             self._completed.append(clock)
 
     def _beat_out(self, clock: int) -> None:
         if self._beats_out == 0:
-            if not self._completed:
-                raise Violation("the core gave an answer for which it had no word")
-            completed = self._completed.popleft()
-            if self.timed:
-                self.latency = max(self.latency, clock - completed)
-                self._within("latency", self.latency, self.job.latency)
-        self._beats_out = (self._beats_out + 1) % self.job.output.beats
+            assert self._completed, "the core gave an answer for which it had no word"
+            self._took("latency", clock - self._completed.popleft())
+        self._beats_out = (self._beats_out + 1) % self.manifest["output_beats"]
 
-    def _within(self, name: str, seen: int, stated: int) -> None:
-        if seen > stated:
-            raise Violation(f"the core's {name} is stated as {stated} clocks, but one took {seen}")
+    def _took(self, name: str, clocks: int) -> None:
+        if self.timed:
+            self.longest[name], stated = max(self.longest[name], clocks), self.stated[name]
+            assert clocks <= stated, (
+                f"the core's {name} is stated as {stated} clocks, but one took {clocks}"
+            )

@@ -1,0 +1,79 @@
+"""What the tests send and expect: the manifest and test vectors that `gatewood rtl` writes."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+
+from gatewood.models.encoding.words import Words
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Input words and the golden model's answers, with the padding of their beats."""
+
+    inputs: Words
+    expected: Words
+    places: list[str]
+    """Where each comes from."""
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __getitem__(self, part: slice) -> "Vectors":
+        return Vectors(self.inputs[part], self.expected[part], self.places[part])
+
+    def check(self, answers: Words) -> None:
+        """The answers may come without their padding."""
+        wrong = (answers != self.expected[:, : answers.shape[1]]).any(axis=1)
+        for index in np.flatnonzero(wrong):
+            raise AssertionError(
+                f"wrong answer to {self.places[index]}\n"
+                f"  input         0x{self.inputs[index, ::-1].tobytes().hex()}\n"
+                f"  golden model  0x{self.expected[index, ::-1].tobytes().hex()}\n"
+                f"  circuit       0x{answers[index, ::-1].tobytes().hex()}"
+            )
+
+
+class CoreFolder:
+    """The folder that the variable GATEWOOD_CORE names."""
+
+    def __init__(self) -> None:
+        self.path = Path(os.environ.get("GATEWOOD_CORE", ".")).absolute()
+        if not (self.path / "manifest.json").exists():
+            raise FileNotFoundError(
+                f"{self.path} has no manifest.json; "
+                "set GATEWOOD_CORE to the full path of a folder that `gatewood rtl` wrote"
+            )
+        self.manifest: dict[str, Any] = json.loads((self.path / "manifest.json").read_text())
+        if not self.manifest.get("checks"):
+            raise ValueError(f"{self.path} has no checks; write it with `gatewood rtl --checks`")
+
+    def checks(self) -> Vectors:
+        return self._read(*self.manifest["checks"])
+
+    def rows(self) -> Vectors:
+        if not self.manifest["vectors"]:
+            pytest.skip("the core was written without --vectors")
+        return self._read(*self.manifest["vectors"])
+
+    def sample(self, count: int, rng: np.random.Generator) -> Vectors:
+        """Some of the checks, in a random order."""
+        checks = self.checks()
+        chosen = np.resize(rng.permutation(len(checks)), count)
+        places = [checks.places[index] for index in chosen]
+        return Vectors(checks.inputs[chosen], checks.expected[chosen], places)
+
+    def _read(self, inputs: str, expected: str) -> Vectors:
+        words = self._words(inputs, "input")
+        places = [f"word {index + 1} of {inputs}" for index in range(len(words))]
+        return Vectors(words, self._words(expected, "output"), places)
+
+    def _words(self, name: str, port: str) -> Words:
+        size, beats = self.manifest[f"{port}_bits"] // 8, self.manifest[f"{port}_beats"]
+        content = np.frombuffer(bytes.fromhex((self.path / name).read_text()), np.uint8)
+        return content.reshape(-1, size)[:, ::-1].reshape(-1, beats * size)
