@@ -16,11 +16,8 @@ class Holdout(NamedTuple):
     method: str
     prepared: Any
     """The training rows, as the kind's `fit` takes them."""
-
-    @property
-    def rows(self) -> str:
-        """What to call the test rows."""
-        return "training rows" if self.test is self.training else "held-out rows"
+    rows: str
+    """What to call the test rows."""
 
 
 def read_holdout(data: str | Path, kind: Kind, settings: Any) -> Holdout:
@@ -35,4 +32,5 @@ def read_holdout(data: str | Path, kind: Kind, settings: Any) -> Holdout:
         # Test rows that cannot be read should fail now, not after training.
         prepared.encoder.truth(test, prepared.classes)
     log.info("Held out: %s.", method)
-    return Holdout(table, test, method, prepared)
+    rows = "rows that it learned from" if test is table else kind.test_rows
+    return Holdout(table, test, method, prepared, rows)

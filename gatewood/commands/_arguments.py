@@ -46,7 +46,8 @@ def add_core_options(parser: ArgumentParser, *, board_required: bool = False) ->
     parser.add_argument(
         "--optimize",
         choices=["clock", "latency"],
-        help="how deeply to pipeline (default: clock, or with --board what its clock needs)",
+        help="how deeply to pipeline (default: clock, or with --board what its clock needs); "
+        "for a network or a map, latency takes the most lanes that fit",
     )
     parser.add_argument(
         "--engine",

@@ -45,6 +45,8 @@ class Kind:
     """The values of it that `sweep` tries by default."""
     advice: str
     """What to try if the model is no better than a constant answer."""
+    test_rows: str = "held-out rows"
+    """What to call the rows that `split` gives for the test."""
     pictures: tuple[str, ...] = ()
     """The files that `write_pictures` in its `report.py` draws of a model, if any."""
 

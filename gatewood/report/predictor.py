@@ -101,8 +101,12 @@ def describe_inputs(encoder: Encoder, uses: NDArray, trial: Trial | None) -> dic
 
 
 def as_pictures(encoder: Encoder, rows: NDArray, shape: tuple[int, int]) -> NDArray:
-    """Each row, of a value for each field, as a picture of all columns. Unread ones are 0."""
+    """Each row, of a value for each field, as a picture of all columns. Unread ones are 0.
+
+    Of a column with several fields, the first is shown.
+    """
     frame = pd.DataFrame(rows, columns=[field.column for field in encoder.fields])
+    frame = frame.loc[:, ~frame.columns.duplicated()]
     return frame.reindex(columns=encoder.columns, fill_value=0).to_numpy().reshape(-1, *shape)
 
 

@@ -1,5 +1,6 @@
 """A model's answers to some rows, with all that is known of where those rows came from."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -12,7 +13,8 @@ from gatewood.models.data.table import Table
 from gatewood.models.encoding.quantising import matched_columns
 from gatewood.models.encoding.targets import Classes, Target
 from gatewood.models.encoding.words import Words, from_fields
-from gatewood.models.examples import HELD_OUT_SHARE, held_out_rows
+from gatewood.models.errors import GatewoodWarning, InputError
+from gatewood.models.examples import hold_out
 from gatewood.models.model import Model
 from gatewood.models.predictor import Predictor
 from gatewood.models.progress import log
@@ -98,11 +100,10 @@ class Trial:
         # scikit-learn is slow to import, and only this needs it.
         from gatewood.report.baseline import float_answers, most_rows
 
-        rng, target = np.random.default_rng(0), self.target
+        target = self.target
         if self.training is None:
             training, lessons = self.table, self.truth
-            held = held_out_rows(self.truth, HELD_OUT_SHARE, rng)
-            taught, asked = self.labelled[~held[self.labelled]], np.flatnonzero(held)
+            taught, asked = self._parted()
         else:
             training, lessons = self.training, self._predictor.truth(self.training)
             taught, asked = _labelled(lessons), self.labelled
@@ -129,6 +130,18 @@ class Trial:
             "constant": target.score(np.full(len(truth), constant), truth),
             "model": target.score(self.answers[asked], truth),
         }
+
+    def _parted(self) -> list[NDArray[np.intp]]:
+        """The labelled rows, as `deploy` would part them."""
+        frame = matched_columns(self._predictor.encoder, self.table)[0].reset_index(drop=True)
+        table = Table(frame, self.table.named, groups=self.table.groups).with_target(self.truth)
+        task = "classify" if isinstance(self.target, Classes) else "regress"
+        try:
+            with warnings.catch_warnings(action="ignore", category=GatewoodWarning):
+                parts = hold_out(table.take(self.labelled), table.target, 0, task)[:2]
+        except InputError:
+            return [self.labelled, self.labelled[:0]]
+        return [part.frame.index.to_numpy() for part in parts]
 
     def _features(self, *tables: Table) -> list[pd.DataFrame]:
         """The input columns that all of the tables have, less those that only name the rows."""

@@ -10,4 +10,5 @@ KIND = Kind(
     size="weight_bits",
     sizes=(2, 3, 4, 6, 8),
     advice="fewer patterns, more --weight-bits, or --rule dense",
+    test_rows="noisy cues",
 )

@@ -6,23 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gatewood.boards.board import Board
 from gatewood.kinds.kohonen import TARGET_NAMES, Settings
 from gatewood.kinds.settings import SHRINKAGE
-from gatewood.kinds.supervised import hold_out
+from gatewood.kinds.size import clocks_a_sample, remedy, within_budget
 from gatewood.models.data.columns import split_target
 from gatewood.models.data.table import Table
 from gatewood.models.dense.features import Features, map_features
 from gatewood.models.encoding.answers import MOST_NUMBERED_CLASSES, Answers, read_answers
+from gatewood.models.encoding.inputs import choose_inputs
 from gatewood.models.encoding.quantising import encode_features
+from gatewood.models.encoding.settling import settle
 from gatewood.models.errors import InputError
-from gatewood.models.examples import choose_encoder
+from gatewood.models.examples import hold_out
 from gatewood.models.kohonen.golden import Kohonen
 from gatewood.models.kohonen.labels import with_labels
 from gatewood.models.kohonen.training import default_steps, organise
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.dense.layout import choose_layout, shortfall
+from gatewood.rtl.dense.layout import shortfall
 
 LARGEST_DEFAULT_SIDE = 16
 
@@ -48,12 +49,12 @@ def prepare(table: Table, settings: Settings) -> Samples:
         raise InputError(f"a map cannot be learned from {len(table)} sample; give it more rows")
     if (target := _target(table, settings)) is None:
         log.info("Reading every column. To label the units by one instead, name it with --target.")
-    rest, column = (table, None) if target is None else split_target(table, target)
-    answers = None if column is None else read_answers(column, settings.task)
-    name = None if column is None else column.name
-    encoder = choose_encoder(table, rest.frame, name, settings.roles)
-    codes = encode_features(encoder.fields, rest.frame)[0]
-    return Samples(rest.frame, *map_features(encoder, codes, settings.standardise), answers)
+    table = settle(table, target, settings.task)
+    inputs = choose_inputs(table, target, settings.roles)
+    answers = read_answers(table.frame[target], settings.task or table.task) if target else None
+    encoder = inputs.encoder()
+    codes = encode_features(encoder.fields, inputs.features)[0]
+    return Samples(inputs.features, *map_features(encoder, codes, settings.standardise), answers)
 
 
 def shrink(kohonen: Kohonen, settings: Settings, options: CoreOptions) -> dict[str, Any]:
@@ -63,15 +64,14 @@ def shrink(kohonen: Kohonen, settings: Settings, options: CoreOptions) -> dict[s
 
 def fit(samples: Samples, settings: Settings, options: CoreOptions) -> Kohonen:
     frame, features, standardised, step, answers = samples
-    board = options.board
-    rows, columns = grid = _fitting_grid(settings.grid, features, board)
+    rows, columns = grid = _fitting_grid(features, settings, options)
     log.info(
         "Training %d x %d units on %s columns, %s: %s clocks a sample.",
         rows,
         columns,
-        f"{len(features.encoder.fields):,}",
+        f"{len({field.column for field in features.encoder.fields}):,}",
         "standardised" if standardised else "in their own units",
-        f"{choose_layout(features.shape((rows * columns,)), board).interval:,}",
+        f"{clocks_a_sample(features.shape((rows * columns,)), settings, options):,}",
     )
     steps = settings.epochs * len(frame) if settings.epochs else default_steps(rows * columns)
     weights = organise(features.values, grid, steps, settings.seed)
@@ -80,7 +80,7 @@ def fit(samples: Samples, settings: Settings, options: CoreOptions) -> Kohonen:
     )
     winners = kohonen.answer_codes(encode_features(kohonen.encoder.fields, frame)[0])
     hits = np.bincount(winners, minlength=len(weights))
-    kohonen = replace(kohonen, hit_counts=tuple(hits.tolist()))
+    kohonen = within_budget(replace(kohonen, hit_counts=tuple(hits.tolist())), settings, options)
     if answers is None:
         return kohonen
     return with_labels(kohonen, winners[answers.known], answers.labels, answers.classes)
@@ -90,7 +90,8 @@ def _target(table: Table, settings: Settings) -> str | None:
     if settings.no_target and settings.target:
         raise InputError("--target and --no-target contradict each other; leave one out")
     if settings.target or table.target or settings.no_target:
-        return settings.target or table.target
+        named = settings.target or table.target
+        return named and str(split_target(table, named)[1].name)
     *others, name = table.frame.columns
     last, roles = table.frame[name], settings.roles
     is_label = not pd.api.types.is_numeric_dtype(last) and last.nunique() <= MOST_NUMBERED_CLASSES
@@ -99,18 +100,19 @@ def _target(table: Table, settings: Settings) -> str | None:
     return name if is_free and (is_label or name.casefold() in TARGET_NAMES) else None
 
 
-def _fitting_grid(asked: Any, features: Features, board: Board | None) -> tuple[int, int]:
+def _fitting_grid(features: Features, settings: Settings, options: CoreOptions) -> tuple[int, int]:
     """By default a square of about 5 sqrt(rows) units, or the largest smaller one that fits."""
-    if asked is None:
+    if (asked := settings.grid) is None:
         side = min(round((5 * len(features.values) ** 0.5) ** 0.5), LARGEST_DEFAULT_SIDE)
         grids = [(length, length) for length in range(side, 1, -1)]
     else:
         grids = [asked]
     for rows, columns in grids:
-        if not (reason := shortfall(features.shape((rows * columns,)), board)):
+        shape = features.shape((rows * columns,))
+        if not (reason := shortfall(shape, options.board, settings.luts)):
             return rows, columns
-    remedy = "fewer columns" if asked is None else "a smaller --grid"
+    smaller = "fewer columns" if asked is None else "a smaller --grid"
     raise InputError(
         f"a map of {rows} x {columns} units and {features.values.shape[1]:,} features {reason}. "
-        f"Use {remedy}{', or a larger board' * bool(board)}"
+        f"{remedy(smaller, settings, options)}"
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from gatewood.kinds.mlp import Settings
 from gatewood.kinds.settings import SHRINKAGE
+from gatewood.kinds.size import clocks_a_sample, remedy, within_budget
 from gatewood.kinds.supervised import prepare as prepare
 from gatewood.kinds.supervised import split as split
 from gatewood.models.dense.features import network_features
@@ -13,7 +14,7 @@ from gatewood.models.mlp.golden import Perceptron
 from gatewood.models.mlp.training import FloatNetwork, default_hidden, train_network
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.dense.layout import choose_layout, shortfall
+from gatewood.rtl.dense.layout import shortfall
 
 
 def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Perceptron:
@@ -36,18 +37,17 @@ def fit_network(
     for hidden in chosen or default_hidden(len(examples.labels)):
         shape = features.shape((*hidden, len(examples.classes) or 1))
         sizes = "-".join(map(str, [features.values.shape[1], *shape.units]))
-        if not (reason := shortfall(shape, board)):
+        if not (reason := shortfall(shape, board, settings.luts)):
             break
     else:
-        remedy = "fewer units with --hidden" if chosen and hidden else "fewer columns"
-        raise InputError(
-            f"the network {sizes} {reason}. Use {remedy}{', or a larger board' * bool(board)}"
-        )
-    clocks = choose_layout(shape, board).interval
+        smaller = "fewer units with --hidden" if chosen and hidden else "fewer columns"
+        raise InputError(f"the network {sizes} {reason}. {remedy(smaller, settings, options)}")
+    clocks = clocks_a_sample(shape, settings, options)
     log.info(
         "Training the network %s: %s weights, and %s clocks a sample.",
         sizes,
         f"{shape.weights:,}",
         f"{clocks:,}",
     )
-    return train_network(examples, features, hidden, settings, settings.seed)
+    network, floats = train_network(examples, features, hidden, settings, settings.seed)
+    return within_budget(network, settings, options), floats
