@@ -22,8 +22,8 @@ from gatewood.models.progress import warn
 BATCH_CELLS = 500_000
 SPELT_CELLS = 2_000_000
 """A larger table keeps the text of only those columns whose first cells leave room for doubt."""
-CUT_LINES = 0.05
-"""The share of a log's lines that may have been cut off by its start, its end or a reset."""
+ODD_LINES = 0.05
+"""The share of a log's lines that may be messages, or cut off by its start, its end or a reset."""
 
 
 def gather_columns(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], NDArray]:
@@ -49,6 +49,8 @@ def build_table(
     names: list[str] | None = None,
 ) -> Table:
     """The table that columns of text hold. Empties `columns`, to free the text as it goes."""
+    if not len(lines):
+        raise InputError("the file has a header but no rows")
     del columns[: layout.margin]
     keep = _data_rows(columns, lines, layout, is_training)
     if not keep.any():
@@ -136,9 +138,9 @@ def _whole_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
             raise ragged(pending, width)
         count, pending = count + 1, None
         yield row
-    if cut and (count < LOG_ROWS or len(cut) > 2 + CUT_LINES * count):
+    if cut and (count < LOG_ROWS or len(cut) > 2 + ODD_LINES * count):
         raise ragged(cut[0], width)
-    _report(messages, "not like the rows of data")
+    _report(messages, "a header or a message")
     _report([row.line for row in cut], "cut short")
 
 
@@ -156,6 +158,18 @@ def _is_repeat(cells: list[str], layout: Layout) -> bool:
     return _words(cells) in map(_words, layout.above) and (
         misfits(cells, layout.shapes) > 0 or cells in layout.above
     )
+
+
+def _messages(columns: list[pa.ChunkedArray]) -> set[int]:
+    """The few rows that have a word in each of several columns of measurements."""
+    pattern = r"^\W*(\d+[.,]\d+|\d{3,})$"
+    measured = [cells for cells in columns[:50] if matches(cells[:100], pattern).mean() > 0.5]
+    rows = np.flatnonzero(matches(measured[0], r"^\W*\pL")) if len(measured) > 1 else []
+    if not 0 < len(rows) <= ODD_LINES * len(columns[0]):
+        return set()
+    return {
+        row for row in rows if all(shape(each[row].as_py().strip()) == WORD for each in measured)
+    }
 
 
 def _words(cells: list[str]) -> list[str]:
@@ -199,8 +213,9 @@ def _data_rows(
             same = pc.equal(pc.utf8_trim(columns[index], " \t\ufeff"), cells[index]).to_numpy()
             rows = np.flatnonzero(same) if telling or same.mean() < 0.2 else ()
             repeats |= {int(row) for row in rows if _is_repeat(cells_of(row), layout)}
-    keep[list(repeats)] = False
-    _report(lines[sorted(repeats)].tolist(), "a repeat of what stands above the data")
+    skipped = sorted(repeats | _messages(columns))
+    keep[skipped] = False
+    _report(lines[skipped].tolist(), "a header or a message")
     if keep.sum() > 2:
         last = np.flatnonzero(keep)[-1]
         column = next(column for column in columns if column[last].as_py().strip())

@@ -183,9 +183,11 @@ def _notation(cells: pa.Array, parts: Parts, mark: str | None) -> Notation:
         return found.index[0] if found.sum() and is_usual else ""
 
     prefix, unit = commonest(parts.prefix), commonest(parts.unit)
-    # Letters before whole numbers mostly make names, such as A11, Room 5 or P0001.
-    is_plenty = len(digits) > 5 * MOST_CODES and not matches(digits, r"^0\d").any()
-    if not (is_measured or is_plenty or re.fullmatch(f".*[:=]|({_CURRENCY})\\.?", prefix)):
+    # Letters before numbers make names, such as v1.2 or P0001, if those are few, padded or count.
+    is_plenty = len(digits) > MOST_CODES and not matches(digits, r"^0\d").any()
+    is_plenty &= len(digits) > 5 * MOST_CODES or not matches(digits, "^1$").any()
+    is_tag = re.fullmatch(f".*[:=]|({_CURRENCY})\\.?", prefix)
+    if not (is_tag or parts.negative.any() or (is_plenty and (is_measured or not unit))):
         prefix = ""
     units = set(parts.unit[usable])
     if len(units) > 1 and units <= {"", *MULTIPLES}:

@@ -33,8 +33,9 @@ def read_arff(text: str) -> Table:
     if re.search(r"(?im)^\s*@attribute\s.*\srelational\s*$", text):
         raise InputError("its rows are recordings, which cannot be read yet; give a column a value")
     check_size(text.count("\n"), len(re.findall(r"(?im)^\s*@attribute\s", text)))
-    # The library knows no dates, and wants a space after each keyword.
+    # The library knows no dates or ranges, and wants a space after each keyword.
     text = re.sub(r"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
+    text = re.sub(r"(?im)^(\s*@attribute\s.*\s(numeric|real|integer))\s*[\[(].*", r"\1", text)
     try:
         content = arff.loads(re.sub(r"(?im)^\s*(@\w+)\t", r"\1 ", text))
     except arff.ArffException as error:

@@ -44,7 +44,10 @@ def is_header(cells: list[str], line: int, below: Rows) -> bool:
     shapes = column_shapes(below)
     over_numbers = [cell for cell, usual in zip(cells, shapes, strict=False) if usual < WORD]
     numbers = [cell for cell in cells if is_number(cell)]
-    if words := misfits(cells, shapes):
+    # Beside a number, a word above codes such as 1st and 2nd is one more code.
+    if words := misfits(
+        cells, [WORD if numbers and usual == FIGURES else usual for usual in shapes]
+    ):
         return words >= len(numbers) or bool((_steps(cells) > 0).all()) or _are_years(cells)
 
     if numbers:

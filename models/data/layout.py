@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gatewood.models.data.cells import decimal_mark, is_word
 from gatewood.models.data.header import (
+    FIGURES,
     NUMBER,
     WORD,
     are_units,
@@ -20,7 +21,7 @@ from gatewood.models.data.header import (
 )
 from gatewood.models.data.table import check_size
 from gatewood.models.errors import InputError
-from gatewood.models.progress import log, warn
+from gatewood.models.progress import warn
 
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 20_000
@@ -70,7 +71,23 @@ def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
     like = [row for row in regular if is_full(row) and not misfits(row.cells, shapes)]
     start = _block_start(like, sample) if like else max(regular, key=_filled)
     leading = sample[: sample.index(start) + 1]
-    top = _likeliest_header([row for row in leading if is_full(row)] or [start], shapes)
+    # Settings each start with a word of their own. Other rows are data, however odd.
+    firsts = Counter(row.cells[0] for row in leading)
+    for index, row in enumerate(leading):
+        is_figures = shape(row.cells[0]) in (NUMBER, FIGURES) and NUMBER in map(shape, row.cells)
+        is_data = is_figures or (row.cells[0] and firsts[row.cells[0]] > 2)
+        if is_data and len(row.cells) == width and is_full(row):
+            start, leading = row, leading[: index + 1]
+            break
+    # A line of another width names the columns only if it opens the file, or is all plain words.
+    heads = [
+        row
+        for row in filter(is_full, leading)
+        if len(row.cells) == width
+        or (FIGURES not in map(shape, row.cells) and row.cells[used[-1] :])
+        or (row is sample[0] and len(regular) < LOG_ROWS)
+    ]
+    top = _likeliest_header(heads or [start], shapes)
     below = [row.cells for row in regular if row.line > top.line and row.cells != top.cells]
     header = None
     if is_full(top) and is_header(top.cells, top.line, below):
@@ -83,16 +100,34 @@ def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
     else:
         top = next(row for row in leading if row is start or not _is_title(row, width))
     if top is not sample[0]:
-        log.info("The table starts on line %d; what is above it is skipped", top.line)
+        warn(f"The table starts on line {top.line}; what is above it is skipped")
     first_line = top.line + (header is not None)
     for row in (row for row in sample if header and row.line > top.line):
-        if not are_units(row.cells, [other.cells for other in regular if other.line > row.line]):
+        if not are_units(
+            row.cells,
+            [
+                cells
+                for line, cells in regular
+                if line > row.line and cells not in (row.cells, top.cells)
+            ],
+        ):
             break
         warn(f"Line {row.line} is taken to be a row of units, and is skipped")
         first_line = row.line + 1
     above = [row.cells for row in sample if row.line < first_line]
     body = [row.cells for row in regular if row.line >= first_line] or [start.cells]
     mark = decimal_mark([cell for cells in body for cell in cells], usual_mark)
+    # Rows may stop short of a last column that few of them fill.
+    if (
+        header
+        and sum(
+            row.line >= first_line and _filled(row) == len(header)
+            for row in sample
+            if not misfits(row.cells, shapes)
+        )
+        > 1
+    ):
+        width, shapes = max(width, len(header)), shapes + [WORD] * (len(header) - width)
     return Layout(header, above, first_line, width, used[-1] + 1, margin, shapes, mark)
 
 
@@ -138,18 +173,16 @@ def _block_start(like: list[Row], sample: list[Row]) -> Row:
 
 
 def _likeliest_header(rows: list[Row], shapes: list[int]) -> Row:
-    """Of the first row of data and those just above it, the one most like a row of names."""
+    """Of the first row of data and those above it, the one most like a row of names."""
 
-    def likeness(row: Row) -> tuple[int, int, bool, int]:
-        names = sum(map(is_word, row.cells[: len(shapes)]))
-        are_names = misfits(row.cells, shapes) > 0
+    def likeness(row: Row) -> tuple[int, ...]:
+        names, unlike = sum(map(is_word, row.cells[: len(shapes)])), misfits(row.cells, shapes)
+        units = count_units(row.cells) if unlike else 0
         # A pair of rows is names and then units. In a longer list, settings come first.
-        order = row.line if len(rows) > 3 and are_names else -row.line
-        return names, -count_units(row.cells) * are_names, counts_up(row.cells), order
+        order = row.line if len(rows) > 3 and unlike else -row.line
+        return bool(unlike), units < names, unlike, names, -units, counts_up(row.cells), order
 
-    # Words above figures outrank the figures, which are words too.
-    unlike = [row for row in rows[-6:] if misfits(row.cells, shapes)]
-    return max(unlike or rows, key=likeness)
+    return max(rows, key=likeness)
 
 
 def _filled(row: Row) -> int:
@@ -157,5 +190,5 @@ def _filled(row: Row) -> int:
 
 
 def _is_title(row: Row, width: int) -> bool:
-    is_short = len(row.cells) < width or _filled(row) == 1
-    return shape(row.cells[0]) > NUMBER and is_short
+    is_odd = len(row.cells) != width and NUMBER not in map(shape, row.cells)
+    return is_odd or (is_word(row.cells[0]) and (len(row.cells) < width or _filled(row) == 1))

@@ -31,7 +31,7 @@ _PARTS = (
     f"^(?P<open>[-+\u2212(]?)(?P<prefix>\\pL[^:=]*[:=]|\\pL+\\. |[\\pL{_MONEY}%]*?) *"
     "(?P<sign>[-+\u2212]?)(?P<digits>0[xX][0-9a-fA-F]+|0b[01]+|(?i:inf|infinity)$"
     f"|[.,]?[0-9](?:[0-9.,{_SPACES}]*[0-9.,])?(?:[eE][-+]?[0-9]+)?)[ \u00a0\u202f]*"
-    f"(?P<unit>(?:[\\pL\\p{{So}}{_MONEY}%\u2030][^0-9()]*?[23]?)?)(?P<close>[-)]?)$"
+    f'(?P<unit>(?:[\\pL\\p{{So}}{_MONEY}%\u2030*"\\[](?:[^0-9()]|/10+)*?[23]?)?)(?P<close>[-)]?)$'
 )
 MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
 _SI = MULTIPLES | {"": 1, "G": 1e9, "h": 100, "c": 0.01, "m": 1e-3, "n": 1e-9, "p": 1e-12}
@@ -102,7 +102,7 @@ def read_numbers(cells: pa.Array, parts: Parts, notation: Notation) -> NDArray[n
     factors = np.array([unit_factor(unit, notation) for unit in parts.unit.categories])
     # Dividing gives the 0.57 that a workbook holds for 57%, where multiplying is a bit off.
     factor = factors[parts.unit.codes]
-    values = np.where(factor < 1, values / np.round(1 / factor), values * factor)
+    values = np.where(factor < 1, values / np.round(1 / factor).clip(1), values * factor)
     if notation.prefix:
         values[~parts.prefix.isin(["", notation.prefix])] = np.nan
     values[parts.negative] *= -1

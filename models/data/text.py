@@ -33,7 +33,12 @@ BLOCK_BYTES = 1 << 23
 HEAD_CHARACTERS = 1 << 19
 _STAMP = re.compile(r"(?m)^\[?((?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?)(?: ?-?> ?|\] ?)")
 """The time before each line of a serial monitor: `12:00:01.123 -> ` or `[12:00:01] `."""
-_DRAWN = re.compile(r"[01?\n]+|[-.?_XxOo\n]+|[-.?_ \n]*[#*@\u2588][-.?_#*@\u2588 \n]*")
+_DRAWN = re.compile(
+    r"[01?\n]+|[-+?\n]+|[-.?_XxOo\n]+|(?=[^.]*\.)[.?Xx \n]+|[-.?_ \n]*[#*@\u2588][-.?_#*@\u2588 \n]*"
+)
+_CAPTION = re.compile(
+    r"(\A|\n\n)(?=.*[^\W_])(?![.Xx ]{2,}\n).*(?=\n[-.?_ ]*[.#*@\u2588][-.?_#*@\u2588 ]*\n)"
+)
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,8 @@ def read_text(path: Path, is_training: bool) -> Table:
             return read_arff(start + file.read())
         if is_libsvm(head):
             return read_libsvm(start + file.read())
-        if _DRAWN.fullmatch(start) and re.search(r"\S.*\S", start) and re.search(r"[^\s\d]", start):
-            return _read_lines((start + file.read()).split("\n"))
+        if _is_drawn(start):
+            return _read_lines(_CAPTION.sub(r"\1", start + file.read()).split("\n"))
     bare, stamps = _STAMP.subn("", head)
     separator = _separator(bare)
     is_single = '"' not in head and re.search(
@@ -78,6 +83,14 @@ def read_text(path: Path, is_training: bool) -> Table:
     elif text.is_stamped:
         names = [STAMP, *default_names(layout.width - 1)]
     return build_table(columns, lines, layout, is_training, names)
+
+
+def _is_drawn(text: str) -> bool:
+    """Lines of 0 and 1 alone are not, since they may be a column of numbers."""
+    text = _CAPTION.sub(r"\1", text[:10_000])
+    return bool(
+        _DRAWN.fullmatch(text) and re.search(r"\S.*\S", text) and re.search(r"[^\s\d]", text)
+    )
 
 
 def _read_lines(lines: list[str]) -> Table:

@@ -10,7 +10,7 @@ from gatewood.models.data.table import Table, as_table
 from gatewood.models.errors import InputError
 from gatewood.models.progress import log
 
-UNITS = {"?": np.nan} | dict.fromkeys("1#*@Xx\u2588", 1.0) | dict.fromkeys("0.-_Oo ", 0.0)
+UNITS = {"?": np.nan} | dict.fromkeys("1+#*@Xx\u2588", 1.0) | dict.fromkeys("0.-_Oo ", 0.0)
 
 
 def spelt_out(table: Table) -> Table:
