@@ -79,12 +79,14 @@ def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
         if is_data and len(row.cells) == width and is_full(row):
             start, leading = row, leading[: index + 1]
             break
-    # A line of another width names the columns only if it opens the file, or is all plain words.
+    # A line of another width names the columns only if it opens the file, or is all plain words
+    # with no message under it.
+    message = max((row.line for row in leading if not is_full(row)), default=0)
     heads = [
         row
         for row in filter(is_full, leading)
         if len(row.cells) == width
-        or (FIGURES not in map(shape, row.cells) and row.cells[used[-1] :])
+        or (FIGURES not in map(shape, row.cells) and row.cells[used[-1] :] and row.line > message)
         or (row is sample[0] and len(regular) < LOG_ROWS)
     ]
     top = _likeliest_header(heads or [start], shapes)
@@ -182,7 +184,11 @@ def _likeliest_header(rows: list[Row], shapes: list[int]) -> Row:
         order = row.line if len(rows) > 3 and unlike else -row.line
         return bool(unlike), units < names, unlike, names, -units, counts_up(row.cells), order
 
-    return max(rows, key=likeness)
+    # What stands before a gap is a title or a message.
+    far = [
+        index for index in range(1, len(rows) - 1) if rows[index].line > rows[index - 1].line + 1
+    ]
+    return max(rows[max(far, default=0) :], key=likeness)
 
 
 def _filled(row: Row) -> int:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile, filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -109,7 +110,7 @@ def _classes_in_names(names: list[Path]) -> list[str] | None:
     pieces = [re.split(r"[-_. ()]+|(?<=[^\W\d_])(?=\d+$)", name.stem.strip("()")) for name in names]
     common = set(pieces[0]).intersection(*pieces)
     words = [
-        [word for word in each if not word.isdigit() and word not in common] for each in pieces
+        list(dropwhile(common.__contains__, filterfalse(str.isdigit, each))) for each in pieces
     ]
     own = [
         [word for word in each if word not in common or word.isdigit()] or [""] for each in pieces

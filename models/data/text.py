@@ -33,11 +33,13 @@ BLOCK_BYTES = 1 << 23
 HEAD_CHARACTERS = 1 << 19
 _STAMP = re.compile(r"(?m)^\[?((?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?)(?: ?-?> ?|\] ?)")
 """The time before each line of a serial monitor: `12:00:01.123 -> ` or `[12:00:01] `."""
+_INK, _PAPER = "#*@\u2588", "-.?_ "
 _DRAWN = re.compile(
-    r"[01?\n]+|[-+?\n]+|[-.?_XxOo\n]+|(?=[^.]*\.)[.?Xx \n]+|[-.?_ \n]*[#*@\u2588][-.?_#*@\u2588 \n]*"
+    r"[01?\n]+|[-+?\n]+|[-.?_XxOo\n]+|(?=[^.]*\.)[.?Xx \n]+"
+    rf"|[{_PAPER}\n]*[{_INK}][{_PAPER}{_INK}\n]*"
 )
 _CAPTION = re.compile(
-    r"(\A|\n\n)(?=.*[^\W_])(?![.Xx ]{2,}\n).*(?=\n[-.?_ ]*[.#*@\u2588][-.?_#*@\u2588 ]*\n)"
+    rf"(\A|\n\n)(?=.*[^\W_])(?![.Xx ]{{2,}}\n).*(?=\n[{_PAPER}]*[.{_INK}][{_PAPER}{_INK}]*\n)"
 )
 
 

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::gatewood.models.errors.Gatewood
 VALUES = np.random.default_rng(0).normal(size=(40, 2)).round(3).tolist()
 ROWS = [f"{p},{q}" for p, q in VALUES]
 EARLY, LATE = ROWS[:20], ROWS[20:]
-BOOT = ["reset:0x1 (POWER),boot:0x13,mode:2", "", "flash size 4, ok", "Sensor found!"]
+BOOT = ["reset:0x1 (POWER),boot:0x13,mode:2", "", "flash size 4, mode 2, ok", "Sensor found!"]
 NOTES = ["Points,40", "Interval,1e-3", ",", "Source,CH1", *[","] * 36]
 SEGMENT = ["Channels,2,", "Samples,20,20,", "***End_of_Header***,,", "p,q,Comment"]
 
@@ -35,7 +35,7 @@ NAMED = {
     "stamps in brackets": stamped(["p,q", *ROWS], "[2031-04-05 08:15:{:02}] "),
     "settings like rows": ["Model,X1", "Scale,0.001", "Length,40", "Units,V", "p,q", *ROWS],
     "settings in the header": ["p,q,Start,Step,", "Volt,Volt,-5e-4,1e-6", *each("{p},{q},")],
-    "several rows of units": ["Logger,7,X1", "p,q", "Volts,Deg C", "Min,Smp", *ROWS],
+    "several rows of units": ["Logger,7,X1", "p,q", "Volts,Deg C", ",Smp", *ROWS],
     "segments": [
         line.replace(",", "\t") for line in ["Measurement,", *SEGMENT, *EARLY, ",", *SEGMENT, *LATE]
     ],
