@@ -16,6 +16,7 @@ from gatewood.models.encoding.answers import read_answers, strata_of
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.inputs import Inputs, choose_inputs
 from gatewood.models.encoding.quantising import encode_features, encode_matrix
+from gatewood.models.encoding.settling import settle
 from gatewood.models.encoding.slips import find_slips
 from gatewood.models.errors import InputError
 from gatewood.models.progress import log, warn
@@ -96,6 +97,7 @@ def hold_out(
     table: Table, target: str | None, seed: int, task: str | None = None, roles: Roles = NO_ROLES
 ) -> tuple[Table, Table, str]:
     """Rows to train on, rows to test on, and how they were parted. `target` None means none."""
+    table = settle(table, target, task or table.task)
     if target is None:
         rows = np.arange(len(table))
         examples = _examples(choose_inputs(table, None, roles), np.zeros(len(table)), ())
@@ -135,6 +137,7 @@ def _labelled(
     table: Table, target: str | None, task: str | None, roles: Roles
 ) -> tuple[NDArray[np.intp], Inputs, NDArray, tuple[Any, ...]]:
     """The rows whose answers are there and are no slips, with their inputs, labels and classes."""
+    table = settle(table, str(split_target(table, target)[1].name), task or table.task)
     features, column = split_target(table, target)
     known, labels, classes = read_answers(column, task or table.task, features.frame)
     rows = np.flatnonzero(known)

@@ -36,9 +36,12 @@ class Encoder:
     def codes(self, rows: Any) -> NDArray:
         """One row for each field, one column for each row of a table, DataFrame or array."""
         # Generators and benches load models but read no tables, and pandas is slow to import.
+        from gatewood.models.data.table import as_table
         from gatewood.models.encoding.quantising import encode_rows
 
-        return encode_rows(self, rows)
+        # Only a table is checked for 65 where 0.65 is meant.
+        has_percent = any(each.unit == "%" for each in (self.notations or {}).values())
+        return encode_rows(self, as_table(rows) if has_percent else rows)
 
     def truth(self, table: "Table", classes: tuple[Any, ...]) -> NDArray:
         """The index of each row's label among `classes`, or -1 where the row has none.

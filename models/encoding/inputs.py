@@ -40,6 +40,8 @@ class Inputs:
             named=self.table.named,
             target=self.target,
             target_position=None if self.target is None else names.index(self.target),
+            notations=self.table.notations if self.table.is_settled else None,
+            levels=self.table.levels,
         )
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, is_numeric_dtype
 
 from gatewood.models.data.cells import MOST_CODES, NO_NUMBER, categories, parse_column
+from gatewood.models.data.columns import find_column
 from gatewood.models.data.notation import Notation
 from gatewood.models.data.table import Table
 from gatewood.models.data.values import as_text, typed_numbers
@@ -25,6 +26,7 @@ def settle(table: Table, target: str | None = None, task: str | None = None) -> 
     """The table with a numeric dtype for all numbers, labels as spelt, and its notations."""
     if table.is_settled:
         return table
+    target = target and find_column(table, target, "to use as the target")
     frame, notations = table.frame.copy(deep=False), dict(table.notations or {})
     for name, dtype in table.frame.dtypes.items():
         is_label = name == target and task == "classify"
@@ -76,8 +78,9 @@ def _answers(
     written = (numbers * 100).round(9) if notation and notation.unit == "%" else numbers
     is_few = len(words) <= min(MOST_CODES, len(numbers) / ROWS_A_CLASS)
     are_merged = spelt[numbers.notna()].nunique() > numbers.nunique()
+    others = table.frame.drop(columns=name)
     is_whole = not (written.dropna() % 1).any()
-    if not (is_classes(written, task) or (is_few and are_merged and not is_whole)):
+    if not (is_classes(written, task, others) or (is_few and are_merged and not is_whole)):
         return numbers
     # Files that were joined may have both 1 and 1.0, which are one class.
     plain = r"(0|-?[1-9]\d*)(\.0+)?" if are_merged else r"0|-?[1-9]\d*"
