@@ -17,6 +17,7 @@ KINDS = {
     "hopfield": "gatewood.models.hopfield.golden:Hopfield",
     "kohonen": "gatewood.models.kohonen.golden:Kohonen",
     "mlp": "gatewood.models.mlp.golden:Perceptron",
+    "picture": "gatewood.models.picture.golden:SlidingForest",
 }
 
 

@@ -1,0 +1,1 @@
+"""Trees that slide over the pixels of a picture."""
