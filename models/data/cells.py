@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from unicodedata import normalize
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from gatewood.models.data.notation import Notation
 from gatewood.models.data.numerals import (
     DIGITS,
+    DURATION,
     LARGEST_SHARE,
     MULTIPLES,
     NUMBER,
@@ -24,6 +26,7 @@ from gatewood.models.data.numerals import (
     plain_numbers,
     read_numbers,
     take_apart,
+    unwrapped,
 )
 from gatewood.models.errors import InputError
 from gatewood.models.progress import warn
@@ -80,7 +83,9 @@ def parse_column(
         distinct, index = distinct_cells(cells)
         if matches(distinct[:1000], r"(?i)\d|inf").any():
             first = (lambda row: place(int(np.argmax(index == row)))) if place else None
-            if found := _numbers(distinct, np.bincount(index), name, mark, first):
+            counts = np.bincount(index)
+            found = _durations(distinct) or _wrapped_numbers(distinct, counts, name, mark)
+            if found := found or _numbers(distinct, counts, name, mark, first):
                 is_whole = (np.abs(found[0]) < 2**53).all() and not (found[0] % 1).any()
                 return found[0].astype(np.int64 if is_whole else float)[index], found[1]
     # With nothing beside it, "None" may be either. Only the model knows.
@@ -119,6 +124,41 @@ def _are_padded_codes(cells: pa.ChunkedArray) -> bool:
         return False
     codes = distinct.filter(matches(distinct, r"^\d+$"))
     return len(pc.utf8_ltrim(codes, "0").unique()) < len(codes)
+
+
+def _durations(cells: pa.Array) -> tuple[NDArray, Notation] | None:
+    """Seconds, from many cells such as 1:23:45. If they are in order, they are a clock's."""
+    first, notation = cells[:1000].drop_null(), Notation(seen=".", unit="s")
+    if len(first) <= MOST_CODES or not matches(first, DURATION).all():
+        return None
+    steps = np.sign(np.diff(read_numbers(first, take_apart(first), notation)))
+    if abs(steps.mean()) > 0.5 or not matches(cells.drop_null(), DURATION).all():
+        return None
+    return read_numbers(cells, take_apart(cells), notation), notation
+
+
+def _wrapped_numbers(
+    cells: pa.Array, counts: NDArray, name: str, mark: str | None
+) -> tuple[NDArray, Notation] | None:
+    """Many numbers amid the same text, where that is no plain prefix or unit."""
+    if len(words := cells[:1000].drop_null().to_pylist()) <= MOST_CODES:
+        return None
+    # Digits of their own would make the text part of a date or an address.
+    before = re.findall(r"^(?:[^\d+-]|(?<=[^\W\d])\d+(?=[^\d.,]))*", _shared_start(words))[0]
+    after = re.findall(r"^\D*", _shared_start([word[::-1] for word in words]))[0][::-1]
+    is_plain = matches(take_apart(pa.array(words)).digits, ".").all()
+    if not (before or after) or (is_plain and not re.search(r"\d ", before)):
+        return None
+    bare = unwrapped(cells, before, after)
+    found = _numbers(bare, counts, name, mark, None)
+    if not found or (matches(bare, r"^0\d").any() and not found[1].hexadecimal):
+        return None
+    return found[0], replace(found[1], before=before, after=after)
+
+
+def _shared_start(words: list[str]) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(min(words), max(words), strict=False))
+    return "".join(first for first, _ in pairs)
 
 
 def _numbers(

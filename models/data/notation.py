@@ -14,6 +14,9 @@ class Notation:
     prefix: str = ""
     unit: str = ""
     hexadecimal: bool = False
+    before: str = ""
+    after: str = ""
+    """Any other text that stood round every number, as in `ADC1 [512]`."""
     span: tuple[float, float] = (0, inf)
     """The least and the greatest size of its numbers, to judge a form that it never showed."""
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,8 +28,9 @@ NUMBER = {
 }
 TWO_WAY = "^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 """Digits whose mark may be of decimals or of thousands."""
+DURATION = r"^\d+(:[0-5]\d){1,2}(\.\d+)?$"
 _PARTS = (
-    f"^(?P<open>[-+\u2212(]?)(?P<prefix>\\pL[^:=]*[:=]|\\pL+\\. |[\\pL{_MONEY}%]*?) *"
+    f"^(?P<open>[-+\u2212(]?)(?P<prefix>\\pL[^:=]*[:=]|\\pL+\\. |\\pL{{2,}}\\.|[\\pL{_MONEY}%]*?) *"
     "(?P<sign>[-+\u2212]?)(?P<digits>0[xX][0-9a-fA-F]+|0b[01]+|(?i:inf|infinity)$"
     f"|[.,]?[0-9](?:[0-9.,{_SPACES}]*[0-9.,])?(?:[eE][-+]?[0-9]+)?)[ \u00a0\u202f]*"
     f'(?P<unit>(?:[\\pL\\p{{So}}{_MONEY}%\u2030*"\\[](?:[^0-9()]|/10+)*?[23]?)?)(?P<close>[-)]?)$'
@@ -53,7 +55,15 @@ def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
     return np.asarray(pc.match_substring_regex(cells, pattern).fill_null(False))
 
 
+def unwrapped(cells: pa.Array, before: str, after: str) -> pa.Array:
+    if not (before or after):
+        return cells
+    return pc.replace_substring_regex(cells, f"^{re.escape(before)}|{re.escape(after)}$", "")
+
+
 def take_apart(cells: pa.Array) -> Parts:
+    # Fortran writes an exponent with D.
+    cells = pc.replace_substring_regex(cells, r"(\.\d+)D([-+]\d+)$", r"\1e\2")
     found = pc.extract_regex(cells, _PARTS).flatten()
     opening, prefix, sign, digits, unit, closing = (part.fill_null("") for part in found)
     signs = pc.binary_join_element_wise(opening, sign, closing, "")
@@ -108,8 +118,9 @@ def read_numbers(cells: pa.Array, parts: Parts, notation: Notation) -> NDArray[n
     values[parts.negative] *= -1
     if notation.unit in ("", "s"):
         pattern = r"^-?\d+ days?,? \+?\d+:\d\d:\d\d(\.\d+)?$"
-        pattern += r"|^\d+:\d\d:\d\d(\.\d+)?$" if notation.unit else ""
         _fill(values, cells, pattern, lambda cell: pd.Timedelta(cell).total_seconds())
+    if notation.unit == "s":
+        _fill(values, cells, DURATION, lambda cell: np.polyval([*map(float, cell.split(":"))], 60))
     return values
 
 
@@ -131,9 +142,9 @@ def unit_factor(unit: str, notation: Notation) -> float:
 
 def as_cell(value: Any) -> str:
     """A value as text that no notation reads as another number."""
-    if not isinstance(value, float | np.floating):
-        return str(value)
-    text = str(value).removesuffix(".0")
+    if not isinstance(value, float | np.floating | Fraction):
+        return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = str(value + 0.0).removesuffix(".0")
     return f"{text}0" if re.match(TWO_WAY, text.lstrip("-")) else text
 
 

@@ -18,7 +18,14 @@ from gatewood.models.data.cells import (
     parse_column,
 )
 from gatewood.models.data.notation import Notation
-from gatewood.models.data.numerals import as_cell, matches, plain_numbers, read_numbers, take_apart
+from gatewood.models.data.numerals import (
+    as_cell,
+    matches,
+    plain_numbers,
+    read_numbers,
+    take_apart,
+    unwrapped,
+)
 from gatewood.models.data.table import Table
 from gatewood.models.errors import InputError
 
@@ -83,6 +90,7 @@ def _read(table: Table, name: str, cells: pa.ChunkedArray, notation: Notation) -
         with suppress(pa.ArrowInvalid):
             return plain_numbers(cells, notation.mark)
     distinct, index = distinct_cells(cells)
+    distinct = unwrapped(distinct, notation.before, notation.after)
     parts = take_apart(distinct)
     values = read_numbers(distinct, parts, notation)
     values[matches(distinct, "(?i)^true$")], values[matches(distinct, "(?i)^false$")] = 1, 0

@@ -51,16 +51,22 @@ def _read(table: Table, name: str, is_target: bool) -> tuple[pd.Series, Notation
     """A column that a DataFrame or a Parquet file holds as something other than numbers."""
     column = table.frame[name]
     is_declared = column.dtype == "category"
-    if is_declared and (is_target or column.cat.categories.astype(str).str.isdigit().all()):
+    if is_declared and (is_target or _are_codes(column)):
         return column, None
     kind = infer_dtype(column.cat.categories if is_declared else column)
     if (typed := typed_numbers(column)) is not None:
         return typed, Notation(seen=".", unit="s") if kind.startswith("timedelta") else None
-    if kind not in ("string", "mixed", "mixed-integer"):
+    if kind not in ("string", "bytes", "mixed", "mixed-integer"):
         return column, None
     values, notation = parse_column(as_text(column), name, ".", table.place)
     is_kept = notation is None and (kind != "string" or is_declared)
     return column if is_kept else pd.Series(values, column.index), notation
+
+
+def _are_codes(column: pd.Series) -> bool:
+    """Whole numbers that are declared to be categories are so, unless few of them recur."""
+    codes = column.cat.categories.astype(str)
+    return bool(codes.str.isdigit().all()) and len(codes) <= max(MOST_CODES, len(column) / 2)
 
 
 def _answers(
