@@ -25,6 +25,8 @@ PACE_SLACK, STEADY_SHARE = 0.25, 0.6
 
 The steps of a measurement that was sorted are as uneven as the waits between chance events.
 """
+SHORT_SHARE, SHORTEST_STEP = 0.1, 0.4
+"""A loop takes its time, however it jitters: few of its steps are this much shorter than usual."""
 EPOCH_SECONDS = (9.5e8, 2.2e9)
 """Unix time, from 2000 to 2039."""
 CHANCE = 1e-4
@@ -37,18 +39,26 @@ _UNIT = r"([mnuµμ]?s|[mnuµμ]?secs?|(milli|micro|nano)?seconds?|mins?|minutes
 _ID_NAME = re.compile(
     r"index|idx|row( (no|num|number))?|no|nr|#|unnamed 0|(.* )?id|id .*|seq(uence)?( no| num.*)?"
 )
+_MEASURE_NAME = re.compile(r"index|no|id .*")
+"""These may also name a measurement, such as nitric oxide or a drain current."""
 _STAMP_NAME = re.compile(
     rf"(.* )?(time ?stamp|date ?time|unix ?time|unix|millis|micros|uptime|zeitstempel)( {_UNIT})?"
     r"|date|datum|fecha|(created|recorded|logged) at"
 )
-_TIME_NAME = re.compile(rf"(time|ts|zeit|uhrzeit|temps|tiempo|tijd|tid|epoch|clock)( {_UNIT})?")
+_TIME_NAME = re.compile(
+    rf"(time|ts|zeit|uhrzeit|temps|tiempo|tijd|tid|epoch|clock|elapsed( time)?|ticks)( {_UNIT})?"
+    rf"|t {_UNIT}"
+)
 _PACE_NAME = re.compile(
     rf"(.* )?(time|elapsed|ticks?|counter|sample|frame|packet|stamp)( .*)?|(t )?{_UNIT}|t|n|day"
 )
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,:]\d+)?)?( ?[AaPp][Mm])?"
+_TIME = r"\d{1,2}:\d\d(:\d\d)?([.,:]\d+)?( ?[AaPp][Mm])?"
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
 _WORDY_DAY = r"(\w+,? )?(\d\d?[- ][^\W\d]{3,9}[- ]|[^\W\d]{3,9} +\d\d?,? )\d{2,4}"
-_DATE = re.compile(rf"\[?({_DAY}|{_WORDY_DAY})([ T_,]+\d.*)?\]?")
+_DATE = re.compile(
+    rf"\[?({_DAY}|{_WORDY_DAY})([ T_,]+\d.*)?\]?|(\w+ +){{2,3}}\d\d:\d\d:\d\d.*"
+    r"|(19|20)\d\d-(0\d|1[012])"
+)
 _TIME_OF_DAY = re.compile(rf"\[?{_TIME}\]?( ->)?")
 
 
@@ -70,14 +80,14 @@ class Screen:
         name = _words(column.name)
         first = column.array[:FIRST_ROWS].to_numpy(float, na_value=np.nan)
         is_named_so = any(rule.fullmatch(name) for rule in (_STAMP_NAME, _TIME_NAME, _PACE_NAME))
-        may_count = _is_distinct(first) and (_is_whole(first) or _rises(first))
+        may_count = _rises(first) or (_is_distinct(first) and _is_whole(first))
         if not (is_named_so or may_count or _is_epoch(first)):
             return False
         values = _without_gaps(column)
         return bool(np.ptp(values) > 0 and self._tells_time(str(column.name), name, values))
 
     def is_identifier(self, column: pd.Series) -> bool:
-        is_named_so = _ID_NAME.fullmatch(_words(column.name))
+        is_named_so = _ID_NAME.fullmatch(name := _words(column.name))
         if len(column) < (LEAST_ROWS if is_named_so else LEAST_UNNAMED_ROWS):
             return False
         if is_numeric_dtype(column) and not is_named_so:
@@ -85,7 +95,9 @@ class Screen:
         if not _is_distinct(column.array[:FIRST_ROWS]) or not _is_distinct(column.array):
             return False
         if is_numeric_dtype(column):
-            return _is_whole(column.to_numpy(float, na_value=0))
+            values = _without_gaps(column)
+            counts = _rises(values) or np.ptp(values) < PARTS * len(values)
+            return _is_whole(values) and (counts or not _MEASURE_NAME.fullmatch(name))
         return not _is_calendar(column)
 
     def _tells_time(self, column: str, name: str, values: NDArray) -> bool:
@@ -101,7 +113,12 @@ class Screen:
             return not self._is_cycle(values)
         if _PACE_NAME.fullmatch(name) and steady and (in_order or _is_distinct(values)):
             return not (self._is_cycle(values) or (len(name) == 1 and self._is_x(column, values)))
-        if not steady or len(values) < LEAST_UNNAMED_ROWS:
+        if len(values) < LEAST_UNNAMED_ROWS:
+            return False
+        ticks = in_order and np.quantile(steps, SHORT_SHARE) > SHORTEST_STEP * np.median(steps)
+        if ticks and self._only_marks_turns(column, values) and not self._is_cycle(values):
+            return True
+        if not steady:
             return False
         whole = _is_whole(values)
         # Rounding gives even steps two sizes. Only a loop that takes its time gives more.
@@ -131,14 +148,30 @@ class Screen:
         parts = _parts(values)
         if not any(_differs(parts, self._strata == s) for s in np.unique(self._strata)[:PARTS]):
             return False
+        return not any(_differs(parts, other) for other in self._others(column))
+
+    def _only_marks_turns(self, column: str, values: NDArray) -> bool:
+        """Whether classes come in turn, and the other columns change with them but not between."""
+        if not self._is_in_turn(values):
+            return False
+        others, parts = self._others(column), _parts(values)
+        within = (other - other.groupby(self._strata).transform("mean") for other in others)
+        return any(_differs(self._strata, other) for other in others) and not any(
+            _differs(parts, other) for other in within
+        )
+
+    def _others(self, column: str) -> list[pd.Series]:
+        """The ranks of some other columns of numbers."""
         others = self._features.drop(columns=column).select_dtypes("number")
         others = others.iloc[:, :: 1 + others.shape[1] // MOST_COMPARED]
-        return not any(_differs(parts, other.rank().fillna(0)) for _, other in others.items())
+        return [other.astype(float).rank().fillna(0) for _, other in others.items()]
 
     def _is_cycle(self, values: NDArray) -> bool:
         """Whether it starts again and again, and the answer follows it each time, as the hour."""
         cycles = np.cumsum(np.diff(values, prepend=values[0]) * np.sign(np.diff(values)).sum() < 0)
         if cycles[-1] + 1 < LEAST_CYCLES or _is_distinct(values):
+            return False
+        if np.count_nonzero(np.diff(self._strata)) <= cycles[-1]:
             return False
         answers = pd.Series(self._strata, dtype=float)
         return _differs(_parts(values), answers - answers.groupby(cycles).transform("mean"))

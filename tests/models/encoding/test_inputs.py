@@ -51,6 +51,13 @@ CLOCKS = {
     "day of": MOMENTS.dt.strftime("%Y-%m-%d"),
     "hour of": MOMENTS.dt.strftime("%H:%M"),
     "line": COUNT + 1,
+    "that wraps": LOOP % 2**14,
+    "of one byte": COUNT % 128,
+    "that jitters much": np.cumsum(RNG.integers(50, 150, ROWS)),
+    "that drops samples": np.cumsum(RNG.choice([10, 10, 20, 30], ROWS)),
+    "of a spreadsheet": 46_000 + COUNT / 1440,
+    "t_ms": np.cumsum(RNG.integers(1, 200, ROWS)),
+    "of C": MOMENTS.dt.floor("10s").dt.strftime("%a %b %d %H:%M:%S %Y"),
 }
 
 
@@ -89,6 +96,16 @@ def test_a_clock_needs_no_header(clock):
 )
 def test_a_measurement_or_an_x_is_kept(name, values, target):
     assert not examples_of({name: values, "other": OTHER, "y": target}).encoder.identifiers
+
+
+@pytest.mark.parametrize("name", ["NO", "Id (mA)", "index"])
+def test_a_measurement_may_have_an_identifiers_name(name):
+    values = np.random.default_rng(1).integers(0, 50_000, ROWS)
+    assert left_out({name: values, "gas": NOISE, "y": values > 20_000}) == []
+
+
+def test_a_sweep_is_kept_beside_a_reading_that_follows_it():
+    assert left_out({"volts": COUNT / 80, "amps": COUNT**2 + NOISE, "y": IN_TURN}) == []
 
 
 def test_a_lone_time_is_the_x_of_its_table():
