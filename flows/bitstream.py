@@ -1,20 +1,25 @@
 """From a model to a bitstream that fits its board and meets timing."""
 
 from collections import Counter
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from subprocess import TimeoutExpired
 from time import monotonic
 from typing import Any
 
 from gatewood.boards.board import Board
-from gatewood.boards.protocol import DEFAULT_BAUD
-from gatewood.flows.build.folder import FAILURE_LOG, REPORT, Finish, write_build
-from gatewood.flows.build.project import Project
-from gatewood.flows.errors import FitError, ToolError
-from gatewood.flows.tools import work_folder
-from gatewood.models.files import check_output_folder, write_atomically
-from gatewood.models.model import Model
-from gatewood.models.progress import log, progress_bar
+from gatewood.flows.build.folder import FAILURE_LOG, REPORT, Finish, build_files, write_build
+from gatewood.flows.build.netlist_check import check_netlist
+from gatewood.flows.build.project import NETLIST, Project
+from gatewood.flows.build.readback import read_back
+from gatewood.flows.build.routing import StalledError
+from gatewood.flows.errors import FitError, MismatchError, ToolError
+from gatewood.flows.tools import require, work_folder
+from gatewood.models.encoding.words import Words
+from gatewood.models.faults.checks import Checks
+from gatewood.models.files import check_output_folder, staged_folder
+from gatewood.models.model import Fitted, Model, as_model
+from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.top import plan_top
 
@@ -29,34 +34,44 @@ _LABELS = {"luts": "LUTs", "flip_flops": "flip-flops", "block_rams": "block RAMs
 
 
 def build_bitstream(
-    model: Model,
+    model: Model | Fitted,
     options: CoreOptions,
     folder: str | Path,
     *,
-    baud: int = DEFAULT_BAUD,
+    baud: int | None = None,
     time_limit: float = TIME_LIMIT,
     native: bool = False,
+    verify: bool = True,
+    rows: Words | None = None,
+    checks: Checks | None = None,
     finish: Finish | None = None,
 ) -> dict[str, Any]:
     """Write a bitstream, its sources and `report.json` to `folder`, and return the report.
 
-    Raises `FitError` if the design is too large, too slow or out of time. A failed build adds
-    only its log to the folder. Whatever `finish` adds arrives with the build, or neither does.
+    Raises `FitError` if the design is too large, too slow or out of time. With `verify`, raises
+    `MismatchError` if the tools have built it wrongly; `rows` and `checks` are as for
+    `check_netlist`. A failed build adds only its log to the folder. Whatever `finish` adds
+    arrives with the build, or neither does.
     """
     folder = Path(folder)
-    check_output_folder(folder)
-    top = plan_top(plan_core(model, options), options, baud)
+    top = plan_top(plan_core(as_model(model), options), options, baud)
+    check_output_folder(folder, build_files(top.board))
+    require("make")
     if top.pll and top.clock_hz / 1e6 != options.mhz:
         log.info("The PLL's nearest clock to %g MHz is %g MHz.", options.mhz, top.clock_hz / 1e6)
     with work_folder() as work:
         project = Project(top, work, native)
         tools = project.versions()
-        folder.mkdir(parents=True, exist_ok=True)
         try:
-            results = implement(project, time_limit)
-        except (FitError, ToolError) as error:
+            needed = _synthesise(project)
+            if verify:
+                results = _implement_and_verify(project, needed, time_limit, rows, checks)
+            else:
+                results = _implement(project, needed, time_limit)
+        except (FitError, MismatchError, ToolError) as error:
             logs = b"".join(file.read_bytes() for file in sorted(work.glob("*.log"), reverse=True))
-            write_atomically(folder / FAILURE_LOG, logs)
+            with staged_folder(folder) as stage:
+                (stage / FAILURE_LOG).write_bytes(logs)
             message = f"{error}\nThe tools' log is {folder / FAILURE_LOG}. No bitstream was written"
             if (folder / REPORT).exists():
                 message += f": the one in {folder} is from an earlier build"
@@ -67,41 +82,75 @@ def build_bitstream(
     return report
 
 
-def implement(project: Project, time_limit: float = TIME_LIMIT) -> dict[str, Any]:
-    """Take a project to its bitstream, and return the resources, clock and seed."""
-    board, asked = project.top.board, project.top.clock_hz / 1e6
-    with progress_bar("Synthesising", total=3, bar_format="{desc} {bar} {n}/{total}") as bar:
-        needed = project.synthesise()
-        _check_fit(needed, board)
-        bar.update()
-        seed, used, reached = _search_seeds(project, needed, time_limit, bar)
-        bar.update()
-        project.pack()
-    available = _available(board)
+def implement(project: Project) -> None:
+    """Take a project to its bitstream, with no checks."""
+    _implement(project, _synthesise(project), TIME_LIMIT)
+
+
+def _synthesise(project: Project) -> Counter[str]:
+    log.info("Synthesising.")
+    needed = project.synthesise()
+    _check_fit(needed, project.top.board)
+    return needed
+
+
+def _implement_and_verify(
+    project: Project,
+    needed: Counter[str],
+    time_limit: float,
+    rows: Words | None,
+    checks: Checks | None,
+) -> dict[str, Any]:
+    """The netlist is checked while nextpnr runs. A pool's thread does not hold up Ctrl-C."""
+    work, family = project.folder, project.family
+    with ThreadPool(1) as pool:
+        check = pool.apply_async(check_netlist, (work / NETLIST, project.top, rows, checks))
+        try:
+            results = _implement(project, needed, time_limit)
+        except (FitError, ToolError):
+            check.wait()
+            raise
+        results["netlist_check"] = check.get()
+    if project.top.board.family == "ecp5":
+        files = work / family.bitstream_file, work / family.routed_file
+        results["read_back"] = read_back(*files, project.native)
+        log.info("The bitstream reads back as it was routed.")
+    return results
+
+
+def _implement(project: Project, needed: Counter[str], time_limit: float) -> dict[str, Any]:
+    """Place, route and pack, and return the resources, clock and seed."""
+    seed, used, reached = _search_seeds(project, needed, time_limit)
+    project.pack()
+    available = _available(project.top.board)
     return {
         "resources": {name: {"used": used[name], "available": available[name]} for name in _LABELS},
-        "clock": {"asked_mhz": asked, "reached_mhz": round(reached, 2)},
+        "clock": {"asked_mhz": project.top.clock_hz / 1e6, "reached_mhz": round(reached, 2)},
         "seed": seed,
     }
 
 
 def _search_seeds(
-    project: Project, used: Counter[str], time_limit: float, bar: Any
+    project: Project, used: Counter[str], time_limit: float
 ) -> tuple[int, Counter[str], float]:
     """Seeds are tried in order, so the result is the same wherever none runs out of time."""
     board, asked = project.top.board, project.top.clock_hz / 1e6
     deadline = monotonic() + time_limit
-    best, failure = 0.0, ""
+    best, stalls, failure = 0.0, 0, ""
     for seed in SEEDS:
-        bar.set_description_str(f"Placing and routing, seed {seed}")
-        if (left := deadline - monotonic()) <= 0:
+        if (left := deadline - monotonic()) <= 0 or stalls == len(project.family.placers):
             break
+        log.info("Placing and routing %s LUTs, seed %d.", f"{used['luts']:,}", seed)
         try:
             # A seed that is stuck must leave time for another.
             placement = project.place_and_route(seed, min(left, time_limit / 2))
         except TimeoutExpired:
             failure = f"was not placed and routed in {time_limit:g} s; raise --time-limit, or "
             log.info("Seed %d ran out of time.", seed)
+            continue
+        except StalledError as stall:
+            stalls, failure = stalls + 1, "needs more wires than the chip has; "
+            log.info("Seed %d is congested: %s.", seed, stall)
             continue
         used |= placement.used
         _check_fit(used, board)

@@ -9,3 +9,7 @@ class FitError(GatewoodError):
 
 class ToolError(GatewoodError):
     """A tool is missing, or failed for a reason that a smaller model would not mend."""
+
+
+class MismatchError(GatewoodError):
+    """The circuit does not do what the golden model does."""

@@ -123,10 +123,14 @@ def complaint(output: str) -> str:
     return "\n".join([line for line in lines if "ERROR" in line][:5] or lines[-5:])
 
 
+def _command(tool: str, native: bool) -> list[str]:
+    return [require(tool)] if native else [*LAUNCHER, tool]
+
+
 @cache
 def version(tool: str, *, native: bool = False) -> str:
     """What Yosys or a nextpnr says its version is. A YoWASP tool is ready to run afterwards."""
-    command = [require(tool)] if native else [*LAUNCHER, tool]
+    command = _command(tool, native)
     # YoWASP compiles a tool on first use, and rewrites a file that a second process may be running.
     lock = FileLock(user_cache_path("gatewood", ensure_exists=True) / f"{tool}.lock")
     notice = Timer(5, log.info, ["Starting %s. Its first use takes up to a minute.", tool])
@@ -142,9 +146,9 @@ def version(tool: str, *, native: bool = False) -> str:
     return number[1] if number else result.stdout.strip()
 
 
-def run_tool(tool: str, arguments: Sequence[str], folder: Path) -> None:
-    """Run a YoWASP tool that is expected to succeed."""
-    result = run_program([*LAUNCHER, tool, *arguments], folder)
+def run_tool(tool: str, arguments: Sequence[str], folder: Path, *, native: bool = False) -> None:
+    """Run a tool that is expected to succeed."""
+    result = run_program([*_command(tool, native), *arguments], folder)
     if result.returncode:
         raise ToolError(f"{tool} failed: {complaint(result.stdout)}")
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +41,17 @@ def _sha256(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
+def _tool_files(board: Board) -> list[str]:
+    family = FAMILIES[board.family]
+    sources = [f"{TOP_NAME}.v", family.constraints_file, "synthesis.ys"]
+    return [family.bitstream_file, *sources, NETLIST, "yosys.log", "next.log"]
+
+
+def build_files(board: Board) -> list[str]:
+    """Every name that a build for the board may write."""
+    return [*_tool_files(board), MODEL, REPORT, FAILURE_LOG]
+
+
 def write_build(
     folder: Path,
     project: Project,
@@ -64,22 +74,15 @@ def write_build(
         "board_file": keys,
     }
     # Files of an earlier build would otherwise pass for part of this one.
-    stale = {FAILURE_LOG, *(other.bitstream_file for other in FAMILIES.values())}
-    with suppress(OSError, ValueError, TypeError):
-        if "page" in json.loads((folder / REPORT).read_bytes()):
-            stale.add(PAGE)
-    kept = [family.bitstream_file, family.constraints_file, f"{TOP_NAME}.v", NETLIST]
-    with staged_folder(folder) as stage:
-        for name in [*kept, "synthesis.ys", "yosys.log", "next.log"]:
+    stale = [FAILURE_LOG, PAGE, *(other.bitstream_file for other in FAMILIES.values())]
+    with staged_folder(folder, stale=stale) as stage:
+        for name in _tool_files(top.board):
             shutil.copyfile(project.folder / name, stage / name)
         save_model(top.core.model, stage / MODEL)
         if finish:
             finish(stage, report)
         text = json.dumps(report, indent=2) + "\n"
         (stage / REPORT).write_text(text)
-        stale -= {file.name for file in stage.iterdir()}
-    for name in stale:
-        (folder / name).unlink(missing_ok=True)
     return json.loads(text)
 
 

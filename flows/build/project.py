@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from edalize.flows.edaflow import Edaflow, FlowGraph
 
-from gatewood.boards.board import Board
 from gatewood.flows.build.constraints import lpf, pcf
+from gatewood.flows.build.routing import RouterWatch
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import LAUNCHER, complaint, reached_mhz, require, run_program, version
 from gatewood.rtl.convert import write_verilog
@@ -26,8 +26,10 @@ NETLIST = f"{NAME}.json"
 class Family(NamedTuple):
     synthesis: Callable[[bool], list[str]]
     """Yosys's commands, with or without DSP blocks."""
-    constraints: Callable[[Board], str]
+    constraints: Callable[[Top], str]
     constraints_file: str
+    placers: list[list[str]]
+    """nextpnr's options for placing, which the seeds take in turn."""
     routed_file: str
     packer: str
     packer_options: list[str]
@@ -46,6 +48,12 @@ FAMILIES = {
         ],
         constraints=pcf,
         constraints_file="pins.pcf",
+        placers=[
+            # By default cells are packed to 90%, and a forest then needs more wires than there are.
+            ["--placer-heap-beta", "0.75"],
+            ["--placer", "static"],
+            ["--placer-heap-beta", "0.5"],
+        ],
         routed_file=f"{NAME}.asc",
         packer="icepack",
         packer_options=[],
@@ -58,6 +66,7 @@ FAMILIES = {
         ],
         constraints=lpf,
         constraints_file="pins.lpf",
+        placers=[[]],
         routed_file=f"{NAME}.config",
         packer="ecppack",
         packer_options=["--compress"],
@@ -123,14 +132,14 @@ class Project:
         dsp = bool(self.top.core.details().get("dsps"))
         script = [f"read_verilog {source.name}", *self.family.synthesis(dsp)]
         (self.folder / "synthesis.ys").write_text("\n".join([*script, ""]))
-        constraints = self.family.constraints(self.top.board)
+        constraints = self.family.constraints(self.top)
         (self.folder / self.family.constraints_file).write_text(constraints)
         self._make_or_fail(NETLIST, "yosys")
         cells = json.loads((self.folder / NETLIST).read_bytes())["modules"][TOP_NAME]["cells"]
         return _resources(Counter(cell["type"] for cell in cells.values()))
 
     def place_and_route(self, seed: int, timeout: float) -> Placement:
-        """Try one seed. Raises `subprocess.TimeoutExpired` after `timeout` seconds."""
+        """Try one seed. Raises `StalledError`, or `subprocess.TimeoutExpired` after `timeout`."""
         (self.folder / self.family.routed_file).unlink(missing_ok=True)
         result = self._make(self.family.routed_file, seed, timeout)
         # The log has this table even when placement fails, which the JSON report does not.
@@ -163,12 +172,15 @@ class Project:
             "MAKEFLAGS": "",
         }
         command = [require("make"), target]
-        return run_program(command, self.folder, timeout=timeout, variables=variables)
+        return run_program(
+            command, self.folder, timeout=timeout, variables=variables, on_line=RouterWatch()
+        )
 
     def _description(self, seed: int) -> dict[str, Any]:
         board, family = self.top.board, self.family
         yosys = {"arch": board.family, "output_format": "json", "yosys_template": "synthesis.ys"}
         nextpnr = [f"--{board.device}", "--package", board.package, "--seed", seed]
+        nextpnr += family.placers[(seed - 1) % len(family.placers)]
         # Timing is judged from the report, which a failing nextpnr would not write.
         nextpnr += ["--freq", self.top.clock_hz / 1e6, "--timing-allow-fail"]
         nextpnr += ["--report", "timing.json"]

@@ -37,7 +37,7 @@ def write_gate_level(top: Top, level: str, folder: Path, build: Path | None = No
             if not built:
                 implement(project)
             bitstream = built.bitstream if built else work / project.family.bitstream_file
-            verilog = bitstream_verilog(bitstream, top.board)
+            verilog = bitstream_verilog(bitstream, top)
     sources = {"primitives.v": primitive_models(top.board.family), f"{TOP_NAME}.v": verilog}
     for name, text in sources.items():
         (folder / name).write_text(text)
@@ -63,20 +63,20 @@ def _check_readable(board: Board) -> str:
     """The program that reads the board's bitstreams."""
     if board.family != "ice40":
         raise InputError(
-            f"only an iCE40 bitstream can be read back, and {board.name} has an ECP5; "
+            f"only an iCE40 bitstream can be simulated, and {board.name} has an ECP5; "
             "use --level netlist"
         )
     return require("icebox_vlog")
 
 
-def bitstream_verilog(bitstream: Path, board: Board) -> str:
-    """The circuit that an iCE40 bitstream configures, with a port for each of the board's pins."""
-    reader = _check_readable(board)
+def bitstream_verilog(bitstream: Path, top: Top) -> str:
+    """The circuit that an iCE40 bitstream configures, with a port for each of the top's pins."""
+    reader = _check_readable(top.board)
     with work_folder() as work:
         shutil.copyfile(bitstream, work / "chip.bin")
-        (work / "pins.pcf").write_text(pcf(board))
+        (work / "pins.pcf").write_text(pcf(top))
         run_tool("iceunpack", ["chip.bin", "chip.asc"], work)
-        options = ["-c", "-n", TOP_NAME, "-d", board.package, "-p", "pins.pcf"]
+        options = ["-c", "-n", TOP_NAME, "-d", top.board.package, "-p", "pins.pcf"]
         result = run_program([reader, *options, "chip.asc"], work)
         unpacked = (work / "chip.asc").read_text()
     if result.returncode:

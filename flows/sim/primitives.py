@@ -107,6 +107,10 @@ def primitive_models(family: str) -> str:
     return f"`define {define}\n{text}\n"
 
 
+def primitive_model(family: str, name: str) -> str:
+    return _module(name, primitive_models(family))
+
+
 def _module(name: str, text: str) -> str:
     match = re.search(rf"^module {name}\b.*?^endmodule", text, re.MULTILINE | re.DOTALL)
     return match[0] if match else ""

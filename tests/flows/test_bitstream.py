@@ -13,6 +13,7 @@ from random_models import random_forest
 
 from gatewood.boards.board import load_board
 from gatewood.flows.bitstream import build_bitstream
+from gatewood.flows.build import routing
 from gatewood.flows.build.project import Placement, Project
 from gatewood.flows.errors import FitError, ToolError
 from gatewood.models.errors import InputError
@@ -80,13 +81,13 @@ def test_design_too_large_gives_the_numbers_and_no_bitstream(tmp_path):
     model = random_forest(1, fields=100, width=12)
     with pytest.raises(FitError, match=r"does not fit icestick: it needs [\d,]+ .* of 1,280"):
         build_bitstream(model, CoreOptions(board=load_board("icestick")), tmp_path)
-    assert list(contents(tmp_path)) == ["failure.log"]
+    assert [file.name for file in tmp_path.glob("[!.]*")] == ["failure.log"]
 
 
 def test_time_limit_ends_place_and_route(tmp_path):
     with pytest.raises(FitError, match=r"not placed and routed in 0\.1 s; raise --time-limit"):
         build(tmp_path, time_limit=0.1)
-    assert list(contents(tmp_path)) == ["failure.log"]
+    assert [file.name for file in tmp_path.glob("[!.]*")] == ["failure.log"]
 
 
 def test_wrong_pin_blames_the_board_file_and_not_the_size(tmp_path):
@@ -110,6 +111,13 @@ def test_other_seeds_are_tried_until_one_meets_timing(tmp_path, monkeypatch):
     assert build(tmp_path, "icebreaker", time_limit=100)["seed"] == 4
     first_seed = contents(forest_build("icebreaker"))["gatewood.bin"]
     assert contents(tmp_path)["gatewood.bin"] != first_seed
+
+
+def test_a_design_that_stalls_the_router_in_every_way_is_too_large(tmp_path, monkeypatch):
+    monkeypatch.setattr(routing, "FIRST_JUDGED_PASS", 2)
+    monkeypatch.setattr(routing, "TAIL", 10_000)
+    with pytest.raises(FitError, match="needs more wires than the chip has; train a smaller"):
+        build(tmp_path, verify=False)
 
 
 def test_native_takes_the_tools_on_path(tmp_path, monkeypatch):

@@ -90,7 +90,8 @@ def test_one_inverted_lut_in_the_bitstream_fails(debian_program, tmp_path):
     run_tool("iceunpack", ["good.bin", "good.asc"], tmp_path)
     (tmp_path / "bad.asc").write_text(invert_a_lut((tmp_path / "good.asc").read_text()))
     run_tool("icepack", ["bad.asc", "bad.bin"], tmp_path)
-    (tmp_path / "bad.v").write_text(bitstream_verilog(tmp_path / "bad.bin", build.board))
+    top = top_for(build.model, build.options)
+    (tmp_path / "bad.v").write_text(bitstream_verilog(tmp_path / "bad.bin", top))
     with pytest.raises(MismatchError):
         check(build.model, build.options, "bitstream", sources=[tmp_path / "bad.v"])
 

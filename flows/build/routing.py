@@ -1,0 +1,42 @@
+"""Following nextpnr's log, to show its progress and to notice a router that will not finish."""
+
+import re
+from math import inf
+
+from gatewood.models.progress import log
+
+FIRST_JUDGED_PASS = 30
+"""Until about here, the overuse falls alike whether or not a placement can be routed."""
+LEAST_PATIENCE = 3000
+"""A small design's first pass overuses few wires, but its later passes cost little."""
+TAIL = 4
+"""Added to the overuse, so that a router which is left with one wire is stopped too."""
+
+
+class StalledError(Exception):
+    """The router is not converging."""
+
+
+class RouterWatch:
+    """Takes the log line by line, and raises `StalledError`. It never looks at the time.
+
+    In each pass, router2 lays again the nets that share a wire. If it is going to finish, the
+    number of overused wires falls faster than one over the number of passes. If the placement is
+    congested, the number levels off.
+    """
+
+    def __init__(self) -> None:
+        self._patience, self._least = LEAST_PATIENCE, inf
+
+    def __call__(self, line: str) -> None:
+        if found := re.search(r"iter=(\d+) wires=\d+ overused=(\d+)", line):
+            self._judge(*map(int, found.groups()))
+        elif found := re.match(r"Info: +([1-9]\d*0000) \|.*\|.*\| +(\d+)\|", line):
+            log.info("Routing: %s connections are left.", f"{int(found[2]):,}")
+
+    def _judge(self, passes: int, overused: int) -> None:
+        self._patience, self._least = max(self._patience, overused), min(self._least, overused)
+        if passes >= FIRST_JUDGED_PASS and passes * (self._least + TAIL) > self._patience:
+            raise StalledError(f"after {passes} passes, the overused wires are still {overused:,}")
+        if passes in (1, 10, 20, 50) or passes % 100 == 0:
+            log.info("Routing, pass %d. Overused wires: %s.", passes, f"{overused:,}")

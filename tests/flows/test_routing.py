@@ -1,0 +1,27 @@
+import logging
+
+import pytest
+
+from gatewood.flows.build.routing import FIRST_JUDGED_PASS, RouterWatch, StalledError
+
+
+def follow(overused_in_each_pass):
+    watch = RouterWatch()
+    for number, overused in enumerate(overused_in_each_pass, 1):
+        watch(f"Info:     iter={number} wires=40000 overused={overused} overuse=9 archfail=NA")
+
+
+def test_a_router_that_converges_is_left_to_finish_and_its_progress_is_shown(caplog):
+    with caplog.at_level(logging.INFO, "gatewood"):
+        follow(int(6000 / number**1.5) for number in range(1, 400))
+    assert "pass 10. Overused wires: 189." in caplog.text
+
+
+def test_a_router_that_levels_off_is_stopped_early():
+    with pytest.raises(StalledError, match=f"after {FIRST_JUDGED_PASS} passes.* still 500"):
+        follow(300 + 6000 // number for number in range(1, 400))
+
+
+def test_a_router_that_is_left_with_one_wire_is_stopped():
+    with pytest.raises(StalledError, match="still 1$"):
+        follow([1] * 1000)
