@@ -6,13 +6,11 @@ from gatewood.boards.board import Board
 from gatewood.flows.tools import reached_mhz, run_tool, run_yosys, version, work_folder
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import Core
-from gatewood.rtl.needs import fullness
+from gatewood.rtl.needs import room
 from gatewood.rtl.registered import Registered
 
 SYNTHESIS = "synth_ecp5 -nowidelut -nodsp -nobram"
 
-LINK_CELLS = 250
-"""The link, the reset and the LEDs, but for one register for each bit of a sample."""
 CELLS_PER_LUT = 1.15
 """A core's registers take some cells of their own, above all on iCE40."""
 LARGEST_DEFAULT = 4000
@@ -51,6 +49,6 @@ def measure_clock(core: Core, seed: int = 1) -> float:
 
 
 def core_budget(board: Board, input_bits: int, most: int | None = None) -> int:
-    """The largest `count_luts` of a core that places and routes beside the link, up to `most`."""
-    cells = fullness(board, 0.8) * board.luts - LINK_CELLS - input_bits
+    """The largest `count_luts` of a core that fits beside its input register, up to `most`."""
+    cells = room(board) - input_bits
     return max(0, min(int(cells / CELLS_PER_LUT), most or LARGEST_DEFAULT))

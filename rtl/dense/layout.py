@@ -7,7 +7,7 @@ from gatewood.boards.board import Board
 from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD
 from gatewood.models.dense.golden import TOP, Shape
 from gatewood.rtl.lib.signals import index_bits
-from gatewood.rtl.needs import FILL, Needs, block_rams, fullness
+from gatewood.rtl.needs import Needs, block_rams
 
 LANES = (1, 2, 4, 8, 16, 32)
 LANES_WITHOUT_A_BOARD = 8
@@ -93,7 +93,7 @@ class LaneLayout(NamedTuple):
         return Needs(cells, sum(block_rams(*memory, board) for memory in memories))
 
     def shortfall(self, board: Board) -> str:
-        return self.needs(board).shortfall(board, fullness(board, FILL))
+        return self.needs(board).shortfall(board)
 
 
 def _lut_ram(depth: int, width: int) -> int:
