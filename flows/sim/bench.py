@@ -21,20 +21,15 @@ from find_libpython import find_libpython
 from platformdirs import user_cache_path
 
 from gatewood.cocotb_tests.job import JOB, NEWS
-from gatewood.flows.errors import ToolError
+from gatewood.flows.errors import MismatchError, ToolError
 from gatewood.flows.sim.simulators import Simulator
 from gatewood.flows.tools import run_program
-from gatewood.models.errors import GatewoodError
 from gatewood.models.files import replacing_files, staged_file
 
 WAVE_FILE = "dump.vcd"
 RESULTS_FILE = "results.xml"
 TIMESCALE = "1ns/1ps"
 PORTS = ("clk", "rst", "s_axis_*", "m_axis_*", "rx", "tx")
-
-
-class MismatchError(GatewoodError):
-    """The circuit does not do what the golden model does."""
 
 
 class Bench:

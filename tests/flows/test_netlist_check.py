@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from builds import forest_build
 from random_memories import random_memory
-from random_models import random_forest
 from random_networks import random_map, random_network
 
 from gatewood.boards.board import load_board
