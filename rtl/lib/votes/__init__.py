@@ -1,0 +1,1 @@
+"""From the flags of trees that fired to a class, with the votes in block RAM."""

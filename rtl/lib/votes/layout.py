@@ -1,0 +1,92 @@
+"""Where each vote lies in block RAM, and what adding them up takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gatewood.rtl.needs import BLOCK_SHAPES, SHALLOWEST_BLOCK_ROM
+
+FEWEST_ROM_BITS = 4096
+"""Yosys builds a smaller table from an ECP5's LUTs."""
+BLOCK_COSTS = {"ice40": 64, "ecp5": 128}
+"""What Yosys thinks that a block RAM is worth, where an input of a multiplexer is worth a half."""
+
+
+@dataclass(frozen=True)
+class VoteLayout:
+    """The flags stand in `lanes` rings, which turn once for each class, a step a clock.
+
+    The places that no tree takes hold flags that are always set, and whose votes are the biases.
+    A turn's last step has no votes: it is the clock in which the score is compared and cleared.
+    """
+
+    votes: NDArray[np.int64]
+    """By flag and class. None is negative."""
+    lanes: int
+    pipelined: bool
+    packed: bool = False
+    """Whether the table ends with its last row. If not, its address counter needs no adder."""
+
+    @classmethod
+    def of(cls, votes: NDArray, biases: Sequence[int], lanes: int, pipelined: bool) -> Self:
+        """What all classes gain alike changes no answer, nor does how far a hopeless one trails."""
+        votes = votes - votes.min(axis=1, keepdims=True)
+        top, lead = 2 ** int(votes.max(initial=1)).bit_length() - 1, max(biases)
+        reaches = zip(biases, votes.sum(axis=0).tolist(), strict=True)
+        starts = np.array([max(bias - lead, -reach - 1) for bias, reach in reaches])
+        starts -= starts.min()
+        shares = starts - np.arange(0, max(1, starts.max()), top)[:, None]
+        return cls(np.concatenate([votes, shares.clip(0, top)]), lanes, pipelined)
+
+    @property
+    def classes(self) -> int:
+        return self.votes.shape[1]
+
+    @property
+    def steps(self) -> int:
+        return -(-len(self.votes) // self.lanes) + 1
+
+    @cached_property
+    def vote_bits(self) -> int:
+        return int(self.votes.max(initial=1)).bit_length()
+
+    @cached_property
+    def score_bits(self) -> int:
+        return max(int(self.votes.sum(axis=0).max()).bit_length(), self.sum_bits(self.lanes))
+
+    def sum_bits(self, lanes: int) -> int:
+        return (lanes * (2**self.vote_bits - 1)).bit_length()
+
+    @property
+    def sum_clocks(self) -> int:
+        """From a step's flags to the sum of its votes."""
+        return 1 + (self.lanes - 1).bit_length()
+
+    @property
+    def rom_clocks(self) -> int:
+        return 1 + self.pipelined
+
+    @property
+    def latency(self) -> int:
+        """From the first address to the answer."""
+        return self.classes * self.steps + self.rom_clocks + self.sum_clocks + self.pipelined
+
+    @property
+    def row_bits(self) -> int:
+        return self.lanes * self.vote_bits
+
+    @property
+    def depth(self) -> int:
+        """The address runs on until the answer is given."""
+        depth = max(self.latency + 2, SHALLOWEST_BLOCK_ROM, -(-FEWEST_ROM_BITS // self.row_bits))
+        return depth if self.packed else 1 << (depth - 1).bit_length()
+
+    def blocks(self, family: str) -> tuple[int, int]:
+        """The table's block RAMs, and the banks between which each bit of a row is chosen."""
+        banks = [(-(-self.depth // deep), wide) for deep, wide in BLOCK_SHAPES[family]]
+        shapes = [(-(-count * self.row_bits // wide), count) for count, wide in banks]
+        return min(shapes, key=lambda s: BLOCK_COSTS[family] * s[0] + s[1] * self.row_bits / 2)

@@ -1,0 +1,1 @@
+"""The core of trees that slide over a picture."""

@@ -1,0 +1,114 @@
+"""What a picture's core must hold, and when each part of it works."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from gatewood.boards.devices import DEVICES
+from gatewood.models.errors import InputError
+from gatewood.models.picture.golden import Region, SlidingForest
+from gatewood.models.picture.planes import Channel
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.lib.schedule import stage_period
+from gatewood.rtl.lib.votes.layout import VoteLayout
+from gatewood.rtl.needs import BLOCK_SHAPES
+
+LONGEST_PATH = 14
+"""In gate delays, unpipelined: from a line buffer through a difference and a tree to its flag."""
+DEFAULT_CHIP = DEVICES["up5k"]
+"""With no board, the block RAMs are planned for this."""
+EDGES: set[Channel] = {"across", "down"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    model: SlidingForest
+    options: CoreOptions
+
+    def __post_init__(self) -> None:
+        if self.options.engine:
+            raise InputError("a picture's core has one engine; leave out --engine")
+
+    @cached_property
+    def pipelined(self) -> bool:
+        return stage_period(self.options) < LONGEST_PATH
+
+    @property
+    def family(self) -> str:
+        return (self.options.board or DEFAULT_CHIP).family
+
+    @property
+    def columns(self) -> int:
+        """A part of a block at the right counts as a cell, which no tree reads."""
+        return -(-self.model.planes.width // self.model.planes.block)
+
+    @property
+    def lines(self) -> int:
+        return -(-self.model.planes.height // self.model.planes.block)
+
+    @cached_property
+    def regions(self) -> dict[Region, list[int]]:
+        """The trees that watch each. Their flags stand in this order."""
+        regions: dict[Region, list[int]] = {}
+        for index, tree in enumerate(self.model.trees):
+            regions.setdefault(tree.region, []).append(index)
+        return dict(sorted(regions.items()))
+
+    @cached_property
+    def reach(self) -> dict[tuple[int, int], int]:
+        """How far to the left any literal reads, by plane and lines up."""
+        literals = {literal for tree in self.model.trees for literal in tree.literals}
+        return {(plane, up): left for plane, up, left, _ in sorted(literals)}
+
+    @cached_property
+    def heights(self) -> dict[int, int]:
+        """How many lines up each plane is read, for those that are."""
+        return dict(self.reach.keys())
+
+    @cached_property
+    def channels(self) -> set[Channel]:
+        return {self.model.planes.planes[plane].channel for plane in self.heights}
+
+    @property
+    def bands(self) -> list[int]:
+        """The bytes of a pixel that are read."""
+        if not self.model.planes.colour:
+            return [0] if self.channels else []
+        reads = {"red": (0, 1), "blue": (1, 2)}
+        return sorted({band for name in self.channels for band in reads.get(name, (0, 1, 2))})
+
+    @property
+    def toned(self) -> bool:
+        return bool(self.model.planes.tones and self.channels & EDGES)
+
+    @property
+    def line_bits(self) -> int:
+        """What the line buffer keeps of each column."""
+        return sum(self.heights.values()) + 8 * ("down" in self.channels)
+
+    @property
+    def block_sum_bits(self) -> int:
+        return 8 + 2 * (self.model.planes.block.bit_length() - 1)
+
+    @property
+    def pixel_rams(self) -> int:
+        """The block RAMs of all but the votes."""
+        sums = self.block_sum_bits * len(self.bands) * (self.model.planes.block > 1)
+        depth, shapes = 1 << (self.columns + 1).bit_length(), BLOCK_SHAPES[self.family]
+        return self.toned + sum(
+            min(-(-depth // deep) * -(-bits // wide) for deep, wide in shapes)
+            for bits in (self.line_bits, sums)
+        )
+
+    @cached_property
+    def votes(self) -> VoteLayout:
+        """Where block RAM is short, the table is packed, and then a lane or two more may help."""
+        model, order = self.model, [tree for trees in self.regions.values() for tree in trees]
+        asked = VoteLayout.of(model.votes[order], model.biases, model.lanes, self.pipelined)
+        packed = [replace(asked, packed=True, lanes=asked.lanes + more) for more in range(3)]
+        room = (self.options.board or DEFAULT_CHIP).block_rams - self.pixel_rams
+        fitting = (each for each in [asked, *packed] if each.blocks(self.family)[0] <= room)
+        return next(fitting, packed[0])
+
+    @property
+    def interval(self) -> int:
+        return self.model.planes.height * self.model.planes.width + self.votes.latency + 12
