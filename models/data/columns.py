@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
 from gatewood.models.data.table import STAMP, Table
-from gatewood.models.data.values import as_numbers as as_numbers
 from gatewood.models.errors import InputError
 
 

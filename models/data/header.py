@@ -18,6 +18,10 @@ _UNIT = re.compile(
 )
 
 
+def is_rule(cells: list[str]) -> bool:
+    return all(re.fullmatch(r":?[-\u2013\u2014=]+:?|\[-\]", cell) for cell in cells if cell)
+
+
 def shape(cell: str) -> int:
     if cell.lower() in NO_NUMBER:
         return EMPTY
@@ -67,7 +71,7 @@ def is_header(cells: list[str], line: int, below: Rows) -> bool:
 
 
 def are_units(cells: list[str], below: Rows) -> bool:
-    if below and all(re.fullmatch(r":?[-\u2013\u2014=]+:?|\[-\]", cell) for cell in cells if cell):
+    if below and is_rule(cells):
         return True
     shapes = column_shapes(below)
     over = [

@@ -16,6 +16,7 @@ from gatewood.models.data.header import (
     count_units,
     counts_up,
     is_header,
+    is_rule,
     misfits,
     shape,
 )
@@ -89,7 +90,7 @@ def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
         or (FIGURES not in map(shape, row.cells) and row.cells[used[-1] :] and row.line > message)
         or (row is sample[0] and len(regular) < LOG_ROWS)
     ]
-    top = _likeliest_header(heads or [start], shapes)
+    top = _likeliest_header([row for row in heads if not is_rule(row.cells)] or [start], shapes)
     below = [row.cells for row in regular if row.line > top.line and row.cells != top.cells]
     header = None
     if is_full(top) and is_header(top.cells, top.line, below):

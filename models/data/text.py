@@ -31,8 +31,11 @@ USUAL_DECIMAL_MARKS = {",": ".", ";": ","}
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 BLOCK_BYTES = 1 << 23
 HEAD_CHARACTERS = 1 << 19
-_STAMP = re.compile(r"(?m)^\[?((?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?)(?: ?-?> ?|\] ?)")
-"""The time before each line of a serial monitor: `12:00:01.123 -> ` or `[12:00:01] `."""
+_STAMP = re.compile(
+    r"(?m)^(?:\[|[EWIDV] \()?((?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?|(?<=\()\d+)"
+    r"(?: ?-?> ?|\] ?|\) [\w-]+: )"
+)
+"""The time before each line of a log: `12:00:01.123 -> `, `[12:00:01] ` or `I (1234) tag: `."""
 _INK, _PAPER = "#*@\u2588", "-.?_ "
 _DRAWN = re.compile(
     r"[01?\n]+|[-+?\n]+|[-.?_XxOo\n]+|(?=[^.]*\.)[.?Xx \n]+"
@@ -60,6 +63,8 @@ def read_text(path: Path, is_training: bool) -> Table:
     with open_data(path, "rt", encoding=encoding) as file:
         start = "".join(file.readlines(HEAD_CHARACTERS))
         head = "".join(islice(filter(str.strip, start.splitlines(keepends=True)), 50))
+        if re.match(r'[\s\[]*\{\s*"', head):
+            raise InputError("JSON cannot be read; give a table, such as a CSV file")
         if is_arff(start):
             return read_arff(start + file.read())
         if is_libsvm(head):

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewood.models.data.columns import as_numbers, listed, match_labels
+from gatewood.models.data.columns import listed, match_labels
 from gatewood.models.data.table import as_table
+from gatewood.models.data.values import as_numbers
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.fields import Field, NumericField
 from gatewood.models.encoding.matching import matched_columns

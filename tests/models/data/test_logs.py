@@ -39,6 +39,7 @@ NAMED = {
     "segments": [
         line.replace(",", "\t") for line in ["Measurement,", *SEGMENT, *EARLY, ",", *SEGMENT, *LATE]
     ],
+    "Markdown": ["| p | q |", "|---|---|", *each("| {p} | {q} |")],
     "single quotes": ["'time','p','q'", "'hh:mm','mV','mV'", *each("'0:{i:02}',{p},{q}")],
 }
 UNNAMED = {
@@ -50,6 +51,8 @@ UNNAMED = {
     "notes at the side": [f"{note},,{row}," for note, row in zip(NOTES, ROWS, strict=True)],
     "tags": each("a1:{p},a2:{q}"),
     "tags and units": each("Heat = {p} *C\tPull: {q} m/s2"),
+    "a logger's lines": each("I ({i}5) imu: {p},{q}"),
+    "tuples": each("({p}, {q})"),
     "letters": each("T{p};H{q}"),
 }
 
