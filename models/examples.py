@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gatewood.models.data.columns import listed, split_target
-from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.data.table import Table
 from gatewood.models.encoding.answers import read_answers, strata_of
 from gatewood.models.encoding.encoder import Encoder
@@ -86,13 +84,6 @@ def read_examples(
     return replace(examples, pictures=_pictures(inputs.features, *image)) if image else examples
 
 
-def choose_encoder(
-    table: Table, features: pd.DataFrame, target: Any, roles: Roles = NO_ROLES
-) -> Encoder:
-    """For a model that learns from no answers."""
-    return choose_inputs(table, target, roles).encoder()
-
-
 def hold_out(
     table: Table, target: str | None, seed: int, task: str | None = None, roles: Roles = NO_ROLES
 ) -> tuple[Table, Table, str]:
@@ -117,20 +108,6 @@ def hold_out(
             "there are no rows to spare for a test; check that --target names the right column"
         )
     return table.take(rows[split.training]), table.take(rows[split.held]), split.method
-
-
-def training_and_test(
-    data: str | Path,
-    target: str | None,
-    seed: int,
-    task: str | None = None,
-    roles: Roles = NO_ROLES,
-) -> tuple[Table, Table, str]:
-    """The data's own two parts, or else its rows split so that a share is held out; and how."""
-    table, test = read_table(data, part="train"), read_test_part(data)
-    if test is not None:
-        return table, test, "the data's own test part"
-    return hold_out(table, split_target(table, target)[1].name, seed, task, roles)
 
 
 def _labelled(
