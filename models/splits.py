@@ -17,6 +17,8 @@ FEW_LEVELS = 16
 FEW_ROWS = 32
 FULL_SHARE = 0.9
 """A table that has this share of all the combinations of its columns' few levels is full."""
+NOISY_SHARE, SURE_ROWS = 0.01, 20
+"""Where more rows than this disagree with their copies, a majority needs so many rows."""
 CHANCE = 0.01
 MOST_COLUMNS, MOST_PAIRS = 128, 20_000
 """So many are enough to see whether the rows are in order of time."""
@@ -26,6 +28,8 @@ FAR_SHARE, NEARNESS = 0.05, 0.5
 SMOOTHNESS = 0.01
 """Where steps vary less than this from one to the next, a formula made them, and not a sensor."""
 EVEN_SHARE = 0.8
+WALK_LAGS, WALK_GROWTH = (1, 3, 9, 27), (1.3, 2.3)
+"""Over thrice the rows, noise goes no farther, a curve thrice as far, and a walk between."""
 
 
 class Split(NamedTuple):
@@ -81,7 +85,14 @@ class Splitter:
             if levels[-1] > FEW_LEVELS and not (len(self.codes) == 1 and is_list):
                 return False
         is_few = distinct <= FEW_ROWS and 2 * max(levels) <= distinct
-        return is_few or distinct / FULL_SHARE >= prod(levels)
+        is_sure = distinct <= FEW_ROWS or len(self.strata) >= SURE_ROWS * distinct
+        is_full = distinct / FULL_SHARE >= prod(levels)
+        return is_few or (is_full and (is_sure or self._dissent() <= NOISY_SHARE))
+
+    def _dissent(self) -> float:
+        """The share of rows whose answer is not the commonest among their copies."""
+        counts = pd.Series(self.strata).groupby(self._twins).value_counts()
+        return 1 - counts.groupby(level=0).max().sum() / len(self.strata)
 
     @cached_property
     def _twins(self) -> NDArray[np.intp]:
@@ -107,11 +118,11 @@ class Splitter:
             return np.argsort(self.times, kind="stable")
         columns = self.codes[:: 1 + len(self.codes) // MOST_COLUMNS]
         # In a sorted file, whatever follows the sorted column seems to wander.
-        if any(_is_sorted(column, FEW_LEVELS) for column in columns) or (
+        is_sorted = any(_is_sorted(column, FEW_LEVELS) for column in columns) or (
             not self.classify and _is_sorted(self.strata, 2)
-        ):
-            return None
-        return np.arange(len(self.strata)) if any(map(_wanders, columns)) else None
+        )
+        is_series = any(_wanders(each) and (not is_sorted or _walks(each)) for each in columns)
+        return np.arange(len(self.strata)) if is_series else None
 
     def _whole_groups(self, share: float, rng: np.random.Generator) -> NDArray[np.bool_]:
         assert self.groups is not None
@@ -178,3 +189,11 @@ def _wanders(codes: NDArray) -> bool:
     far = max(5, int(FAR_SHARE * len(steps)))
     leaps = codes[far : len(steps) + 1].astype(float) - codes[: len(steps) + 1 - far]
     return bool((steps**2).mean() < NEARNESS * (leaps**2).mean())
+
+
+def _walks(codes: NDArray) -> bool:
+    """Whether a column strays as a random walk does, unlike a curve with or without noise."""
+    values = codes[:MOST_PAIRS].astype(float)
+    reaches = np.array([np.abs(values[lag:] - values[:-lag]).mean() for lag in WALK_LAGS])
+    near, far, (least, most) = reaches[:-1], reaches[1:], WALK_GROWTH
+    return bool(((least * near < far) & (far < most * near)).all())

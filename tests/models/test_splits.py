@@ -99,6 +99,21 @@ def test_a_sorted_file_is_no_series(frame, by, noise):
     assert parted(frame.assign(n=range(ROWS)))[2] == "at random"
 
 
+@pytest.mark.parametrize("rising", ["year", "odometer"])
+def test_a_column_that_rises_does_not_hide_a_series(frame, rng, rising):
+    steps = {"year": np.ones(ROWS), "odometer": rng.exponential(size=ROWS)}[rising]
+    walks = frame.cumsum().rename(columns={"c": "y"})
+    held = parted(walks.assign(up=900 + steps.cumsum()))[1]
+    assert held.index.tolist() == list(range(800, ROWS))
+
+
+def test_coarse_rows_whose_copies_disagree_are_no_truth_table(rng):
+    bits = pd.DataFrame(rng.integers(2, size=(ROWS, 8))).add_prefix("bit")
+    training, held, _ = parted(bits.assign(y=rng.integers(2, size=ROWS)))
+    assert len(held) > 100 and training.merge(held, on=list(bits)).empty
+    assert len(parted(bits.assign(y=bits.sum(axis=1) % 2))[1]) == ROWS
+
+
 def test_a_grid_is_no_series():
     grid = pd.DataFrame(product(np.linspace(0, 1, 30), repeat=2), columns=["u", "v"])
     assert parted(grid.assign(y=grid.u * grid.v))[2] == "at random"
