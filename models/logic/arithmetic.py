@@ -57,6 +57,8 @@ def at_least(netlist: Netlist, number: Number, threshold: int) -> Bit:
 
 
 def one_of(netlist: Netlist, number: Number, values: Collection[int]) -> Bit:
+    if not values:
+        return ZERO
     if len(number) <= GATE_INPUTS:
         return netlist.lookup(sum(1 << value for value in values), number)
     *low, top = number

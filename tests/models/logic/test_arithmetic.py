@@ -76,6 +76,15 @@ def test_set_membership(codes):
     assert {code for code in range(64) if run(netlist, [bit], code)} == codes
 
 
+def test_comparisons_of_32_bits():
+    netlist, edges = Netlist(32), [5, 2**31 + 16, 2**32 - 1]
+    member = arithmetic.one_of(netlist, netlist.inputs, edges)
+    above = arithmetic.at_least(netlist, netlist.inputs, edges[1])
+    for code in (edge ^ flip for edge in edges for flip in (0, *(1 << i for i in range(32)))):
+        assert run(netlist, [member], code) == (code in edges)
+        assert run(netlist, [above], code) == (code >= edges[1])
+
+
 @pytest.mark.parametrize("widths", [[2], [2, 3], [2, 0, 2], [2, 2, 1, 2, 2]])
 @pytest.mark.parametrize("radix", [2, 4])
 def test_argmax_of_every_input_with_ties_to_the_lowest_index(widths, radix):
