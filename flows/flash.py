@@ -157,6 +157,7 @@ def check_board(build: Build, port: str | None = None) -> None:
             f"it gave 0x{answer}, not 0x{right}; check its power, or build with a lower --mhz"
         )
     log.info("The board answered all %d known vectors as the model does.", len(inputs))
+    log.info("%s", checks.coverage(inputs))
 
 
 def _open_when_ready(build: Build, port: str | None) -> Device:

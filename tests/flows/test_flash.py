@@ -60,7 +60,7 @@ def test_flash_runs_the_programmer_and_checks_the_board(programmer, emulated_por
     assert programmer.calls.read_text().splitlines() == arguments
     messages = capsys.readouterr().err
     assert "the flash of icebreaker, the only way" in messages
-    assert "answered all" in messages
+    assert "answered all" in messages and "single faults" in messages
 
 
 def test_one_wrong_answer_fails_the_check(emulated_port, monkeypatch):
