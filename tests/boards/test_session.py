@@ -1,11 +1,15 @@
 """The host's side alone, against a board written from docs/link.md, on far worse lines."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from paper_board import BITS, HASH, LEAD, PaperBoard
 
 from gatewood.boards.session import LinkError, Session, SilenceError
 from gatewood.models.encoding import words
+from gatewood.models.modelfile import fingerprint, load_model
 
 INPUTS = words.random_words(4000, BITS, np.random.default_rng(0))
 
@@ -67,3 +71,24 @@ def test_replies_meant_for_an_earlier_host_are_not_believed():
     # It has the right sequence number and length, but answers another word.
     board.unread = board.reply(bytes([8, 0, 0, 1]))
     assert np.array_equal(session.evaluate(INPUTS[:1]), INPUTS[:1])
+
+
+class ReleasedBoard(PaperBoard):
+    """Plays back the simulated pins of an iCEBreaker that release 0.2.0 built."""
+
+    def write(self, content):
+        replies = {
+            "ffffa500a6": "475701f81e81c8821a697001003100000021000000008def02d2a60d7a10",
+            "ffffa5cae4f923c6797d28536237d16b051334f2481788bbdfff402d878a5155fd0501a6": (
+                "0000000002475701f81e81c8821a697001003100000021000000017d048994d58cfe52"
+            ),
+        }
+        self.unread += bytes.fromhex(replies[content.hex()])
+
+
+def test_a_board_flashed_by_a_release_still_answers():
+    file = Path(__file__).parents[1] / "released" / "v2-mlp-classes.model"
+    model, then = load_model(file), json.loads(file.with_suffix(".json").read_text())
+    session = Session(ReleasedBoard(), fingerprint(model), model.input_bits, model.output_bits, 5)
+    outputs = session.evaluate(words.from_ints(then["inputs"][:5], model.input_bits))
+    assert words.to_ints(outputs) == then["outputs"][:5]
