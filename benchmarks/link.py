@@ -19,7 +19,7 @@ from gatewood.rtl.link.pace import beat_bits
 
 # The tests measure the same module, and the process that converts it must find it too.
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
+os.environ["PYTHONPATH"] = os.pathsep.join([sys.path[-1], os.environ.get("PYTHONPATH", "")])
 from link_alone import LinkAlone
 
 FTDI_LATENCY = 0.016

@@ -94,11 +94,6 @@ class Board:
         return DEVICES[self.device].block_rams
 
     @property
-    def block_ram_bits(self) -> int:
-        """The size of one block RAM."""
-        return {"ice40": 4096, "ecp5": 18432}[self.family]
-
-    @property
     def dsps(self) -> int:
         return DEVICES[self.device].dsps
 
@@ -170,8 +165,9 @@ def _read_keys(path: Path) -> dict[str, Any]:
 
 def make_board(name: str, keys: dict[str, Any], *, origin: Path) -> Board:
     """Check the keys that were read from the file `origin`, and make a board of them."""
+    keys = {"name": name, **keys}
     try:
-        board = Board(**{"name": name} | keys)
+        board = Board(**keys)
     except ValidationError as error:
         known = Board.__pydantic_fields__  # type: ignore[attr-defined]
         faulty = [str(fault["loc"][0]) for fault in error.errors()]

@@ -157,7 +157,8 @@ class _SerialLine:
     def __init__(self, port: str, timeout: float) -> None:
         self._timeout, self._unread = timeout, b""
         self.serial = serial.Serial(timeout=0.02, exclusive=True)
-        # A UPduino wires DTR to its flash's select, which the FPGA holds high.
+        # A UPduino wires DTR to its flash's select, which the FPGA holds high. Linux still asserts
+        # DTR from the opening of the port until pyserial's next call.
         self.serial.port, self.serial.dtr, self.serial.rts = port, False, False
         try:
             self.serial.open()

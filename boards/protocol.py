@@ -30,10 +30,6 @@ _CHECKS = struct.Struct("<BII")
 TRAILER_BYTES = len(MARKER) + _IDENTITY.size + _CHECKS.size
 
 
-def check_baud(clock_hz: float, baud: int) -> int:
-    return round(clock_hz / baud)
-
-
 def short_hash(fingerprint: str) -> bytes:
     return bytes.fromhex(fingerprint)[:HASH_BYTES]
 

@@ -8,14 +8,14 @@ from myhdl import Constant, Signal, always, always_comb, block, concat, enum, in
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
 from gatewood.rtl.core import Port
 from gatewood.rtl.hopfield.lanes import MatrixLayout, Row, fields
-from gatewood.rtl.hopfield.search import Search, beyond, next_unit, plan_search
+from gatewood.rtl.hopfield.search import Search, next_unit, plan_search, units_after
 from gatewood.rtl.hopfield.shared import (
     UNITS_IN_A_BYTE,
     Cue,
     HopfieldCore,
-    Verdict,
+    Outcome,
     cue_reader,
-    judge,
+    stop_check,
     tie_free,
     whole_answer,
 )
@@ -68,7 +68,7 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
     afterwards, one by one.
     """
     units, turns, synchronous = core.model.units, core.layout.turns, core.model.synchronous
-    cue, row, search, verdict = Cue(), Row(units), Search(units), Verdict()
+    cue, row, search, outcome = Cue(), Row(units), Search(units), Outcome()
     phase, status = Signal(Phase.LOAD), unsigned(STATUS_BITS)
     answering, clear, flipping = flag(), flag(), flag()
     loaded, last_unit = wrapping(index_bits(units)), units - 1
@@ -88,7 +88,7 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
         cue.take.next = phase == Phase.LOAD and timer[0] and cue.offered
         cue.last.next = loaded == last_unit
         flipping.next = (
-            phase == Phase.RECALL and timer[0] and (search.within_step or not verdict.stop)
+            phase == Phase.RECALL and timer[0] and (search.within_step or not outcome.stop)
         )
         answering.next = phase == Phase.ANSWER
 
@@ -128,7 +128,7 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
             timer.next = after_fill
         elif phase == Phase.RECALL:
             timer.next = after_flip
-            status.next = verdict.status
+            status.next = outcome.status
             if not search.within_step:
                 search.begun.next = True
             if not flipping:
@@ -159,8 +159,8 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
         (decide, choose, sequence, update),
         cue_reader(clk, rst, s_axis, cue),
         fields(clk, rst, clear, search.begun, row, search.wanted, core.layout, core.table),
-        beyond(unit, later),
-        next_unit(clk, search, verdict, core.search),
-        judge(clk, cue.listening, stepping, verdict, core.model.max_steps),
+        units_after(unit, later),
+        next_unit(clk, search, outcome, core.search),
+        stop_check(clk, cue.listening, stepping, outcome, core.model.max_steps),
         whole_answer(answering, search.state, status, m_axis),
     )

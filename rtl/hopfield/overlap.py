@@ -12,9 +12,9 @@ from gatewood.rtl.hopfield.shared import (
     UNITS_IN_A_BYTE,
     Cue,
     HopfieldCore,
-    Verdict,
+    Outcome,
     cue_reader,
-    judge,
+    stop_check,
 )
 from gatewood.rtl.lib.memory import WritePort, memory
 from gatewood.rtl.lib.schedule import Pipeline
@@ -125,7 +125,7 @@ def overlap_engine(
     model = core.model
     units, synchronous = model.units, model.synchronous
     cue, unit, sender = Cue(), _Unit(units), _Sender()
-    tally, verdict = Tally(len(model.patterns)), Verdict()
+    tally, outcome = Tally(len(model.patterns)), Outcome()
     current, status = Signal(Pass.LOAD), unsigned(STATUS_BITS)
     between, voting, done, stepping, differs = flag(), flag(), flag(), flag(), flag()
     last_unit, last_tick = units - 1, _voting_visit(core.vote) - 1
@@ -137,7 +137,7 @@ def overlap_engine(
         voting.next = current == Pass.STEP or (current == Pass.FILL and unit.marked)
         cue.listening.next = current == Pass.LOAD and not between
         cue.last.next = unit.index == last_unit
-        verdict.repeats.next = synchronous and not differs
+        outcome.repeats.next = synchronous and not differs
         tally.on_a_tie.next = unit.high
 
     @always_comb
@@ -161,7 +161,7 @@ def overlap_engine(
         elif current == Pass.RECOUNT:
             high = unit.high != unit.marked
             mark = bool(unit.marked)
-        elif current == Pass.STEP and (synchronous or verdict.spent):
+        elif current == Pass.STEP and (synchronous or outcome.at_limit):
             mark = unit.high != tally.vote
         elif voting:
             high = bool(tally.vote)
@@ -188,14 +188,14 @@ def overlap_engine(
             tick.next = 0
             unit.index.next = 0
             tally.clear.next = True
-            verdict.moving.next = False
+            outcome.moving.next = False
         elif done:
             tick.next = 0
             between.next = cue.last
             unit.index.next = 0 if cue.last else unit.index + 1
             # While loading, this notes that there is something to fill in.
             if unit.new_mark or (unit.new_high != unit.high and current == Pass.STEP):
-                verdict.moving.next = True
+                outcome.moving.next = True
             if unit.new_mark != unit.marked:
                 differs.next = True
         elif not between:
@@ -203,12 +203,12 @@ def overlap_engine(
                 tick.next = tick + 1
         elif current != Pass.SEND:
             between.next = False
-            verdict.moving.next = False
+            outcome.moving.next = False
             differs.next = False
-            status.next = verdict.status
-            if current == Pass.LOAD and verdict.moving:
+            status.next = outcome.status
+            if current == Pass.LOAD and outcome.moving:
                 current.next = Pass.FILL
-            elif current == Pass.STEP and verdict.stop:
+            elif current == Pass.STEP and outcome.stop:
                 current.next = Pass.SEND
             elif current == Pass.FILL or (current == Pass.STEP and synchronous):
                 current.next = Pass.RECOUNT
@@ -222,6 +222,6 @@ def overlap_engine(
         _state(clk, unit, units),
         named("pattern_rom", memory(clk, unit.index, tally.column, columns)),
         overlaps(clk, tally, model, core.vote),
-        judge(clk, cue.listening, stepping, verdict, model.max_steps),
+        stop_check(clk, cue.listening, stepping, outcome, model.max_steps),
         _byte_writer(clk, rst, sender, unit.high, cue.last, status, m_axis),
     )

@@ -11,11 +11,11 @@ from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
 from gatewood.models.logic.arithmetic import offset_sum
 from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.core import Port
-from gatewood.rtl.hopfield.search import Search, beyond, next_unit, plan_search
+from gatewood.rtl.hopfield.search import Search, next_unit, plan_search, units_after
 from gatewood.rtl.hopfield.shared import (
     HopfieldCore,
-    Verdict,
-    judge,
+    Outcome,
+    stop_check,
     tie_free,
     whole_answer,
 )
@@ -112,15 +112,15 @@ def _update_units(clk: Wire, state: Wire, wanted: Wire, filled: Wire, core: Para
 
 
 @block
-def _all_at_once(search: Search, verdict: Verdict, changed: Wire) -> Logic:
+def _all_at_once(search: Search, outcome: Outcome, changed: Wire) -> Logic:
     """A synchronous step. Combinational."""
 
     @always_comb
     def step() -> None:
         changed.next = search.wanted
         search.within_step.next = False
-        verdict.moving.next = search.state != search.wanted
-        verdict.repeats.next = search.begun and (search.state ^ search.wanted) == search.pending
+        outcome.moving.next = search.state != search.wanted
+        outcome.repeats.next = search.begun and (search.state ^ search.wanted) == search.pending
 
     return step
 
@@ -131,7 +131,7 @@ def _one_by_one(
     restart: Wire,
     changing: Wire,
     search: Search,
-    verdict: Verdict,
+    outcome: Outcome,
     changed: Wire,
     plan: Pipeline,
 ) -> Logic:
@@ -155,7 +155,7 @@ def _one_by_one(
         elif changing:
             search.ahead.next = later
 
-    return flip, advance, beyond(search.unit, later), next_unit(clk, search, verdict, plan)
+    return flip, advance, units_after(search.unit, later), next_unit(clk, search, outcome, plan)
 
 
 @block
@@ -168,7 +168,7 @@ def parallel_engine(
     any unit is unknown, takes `sums.latency` + 3.
     """
     units, synchronous = core.model.units, core.model.synchronous
-    search, verdict = Search(units), Verdict()
+    search, outcome = Search(units), Outcome()
     filled, changed, word = unsigned(units), unsigned(units), unsigned(len(s_axis.tdata))
     highs, hidden = (
         ConcatSignal(*(word(2 * unit + bit) for unit in reversed(range(units)))) for bit in (0, 1)
@@ -182,7 +182,7 @@ def parallel_engine(
     @always_comb
     def decide() -> None:
         due = phase == Phase.RECALL and timer == 0
-        changing.next = due and (search.within_step or not verdict.stop)
+        changing.next = due and (search.within_step or not outcome.stop)
         stepping.next = due and not search.within_step
         idle.next = phase == Phase.IDLE
         s_axis.tready.next = phase == Phase.IDLE
@@ -225,15 +225,15 @@ def parallel_engine(
             search.begun.next = True
             timer.next = round_wait
         elif phase == Phase.RECALL:
-            status.next = verdict.status
+            status.next = outcome.status
             phase.next = Phase.ANSWER
 
     return (
         (decide, copy, sequence),
         _update_units(clk, search.state, search.wanted, filled, core),
-        _one_by_one(clk, idle, changing, search, verdict, changed, core.search)
+        _one_by_one(clk, idle, changing, search, outcome, changed, core.search)
         if core.search
-        else _all_at_once(search, verdict, changed),
-        judge(clk, idle, stepping, verdict, core.model.max_steps),
+        else _all_at_once(search, outcome, changed),
+        stop_check(clk, idle, stepping, outcome, core.model.max_steps),
         whole_answer(answering, search.state, status, m_axis),
     )

@@ -8,7 +8,7 @@ from myhdl import ConcatSignal, Constant, always_comb, block, concat, intbv, mod
 
 from gatewood.models.logic.arithmetic import either
 from gatewood.models.logic.netlist import ONE, Bit, Netlist
-from gatewood.rtl.hopfield.shared import Verdict
+from gatewood.rtl.hopfield.shared import Outcome
 from gatewood.rtl.lib.pipeline import pipelined
 from gatewood.rtl.lib.schedule import Pipeline, schedule
 from gatewood.rtl.lib.signals import index_bits
@@ -91,7 +91,7 @@ def plan_search(units: int, synchronous: bool) -> Pipeline:
 
 
 @block
-def next_unit(clk: Wire, search: Search, verdict: Verdict, pipeline: Pipeline) -> Logic:
+def next_unit(clk: Wire, search: Search, outcome: Outcome, pipeline: Pipeline) -> Logic:
     """Names the next unit and its new value, late in the clock after the vectors change."""
     inputs = ConcatSignal(search.begun, search.ahead, search.pending, search.wanted, search.state)
     found = unsigned(len(pipeline.outputs))
@@ -100,8 +100,8 @@ def next_unit(clk: Wire, search: Search, verdict: Verdict, pipeline: Pipeline) -
     @always_comb
     def unpack() -> None:
         search.within_step.next = found[0]
-        verdict.moving.next = found[1]
-        verdict.repeats.next = found[2]
+        outcome.moving.next = found[1]
+        outcome.repeats.next = found[2]
         search.high.next = found[3]
         search.unit.next = found[width:4]
 
@@ -109,7 +109,7 @@ def next_unit(clk: Wire, search: Search, verdict: Verdict, pipeline: Pipeline) -
 
 
 @block
-def beyond(unit: Wire, later: Wire) -> Logic:
+def units_after(unit: Wire, later: Wire) -> Logic:
     """Marks the units after `unit`. Combinational."""
     units = len(later)
     everyone = Constant(intbv(2**units - 1)[units:])

@@ -77,7 +77,7 @@ def cue_reader(clk: Wire, rst: Wire, s_axis: Stream, cue: Cue) -> Logic:
     return offer, accept, advance
 
 
-class Verdict:
+class Outcome:
     """Whether a recall ends in place of its next step, and with what `Status`."""
 
     def __init__(self) -> None:
@@ -85,14 +85,14 @@ class Verdict:
         """Some unit is unstable."""
         self.repeats = flag()
         """The unstable units are those that the last synchronous step flipped."""
-        self.spent = flag()
+        self.at_limit = flag()
         """No step is left."""
         self.stop, self.status = flag(), unsigned(STATUS_BITS)
 
 
 @block
-def judge(clk: Wire, restart: Wire, stepping: Wire, verdict: Verdict, max_steps: int) -> Logic:
-    """`spent` counts `stepping` a clock later. `stop` and `status` are combinational."""
+def stop_check(clk: Wire, restart: Wire, stepping: Wire, outcome: Outcome, max_steps: int) -> Logic:
+    """`at_limit` counts `stepping` a clock later. `stop` and `status` are combinational."""
     steps = wrapping(max_steps.bit_length())
     all_but_one = max_steps - 1
 
@@ -100,15 +100,15 @@ def judge(clk: Wire, restart: Wire, stepping: Wire, verdict: Verdict, max_steps:
     def count() -> None:
         if restart:
             steps.next = 0
-            verdict.spent.next = False
+            outcome.at_limit.next = False
         elif stepping:
             steps.next = steps + 1
-            verdict.spent.next = steps == all_but_one
+            outcome.at_limit.next = steps == all_but_one
 
     @always_comb
     def decide() -> None:
-        verdict.stop.next = not verdict.moving or verdict.repeats or verdict.spent
-        verdict.status.next = (CYCLE if verdict.repeats else LIMIT) if verdict.moving else CONVERGED
+        outcome.stop.next = not outcome.moving or outcome.repeats or outcome.at_limit
+        outcome.status.next = (CYCLE if outcome.repeats else LIMIT) if outcome.moving else CONVERGED
 
     return count, decide
 

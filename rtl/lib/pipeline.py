@@ -184,14 +184,14 @@ def pipelined(
 
 
 @block
-def _pace(clk: Wire, rst: Wire, answering: Wire, taken: Wire, advance: Wire) -> Logic:
+def _stall(clk: Wire, rst: Wire, answering: Wire, taken: Wire, advance: Wire) -> Logic:
     """`advance` falls a clock after an answer is not taken, and rises a clock after it is."""
 
     @always(clk.posedge)
-    def pace() -> None:
+    def update() -> None:
         advance.next = rst or taken or (advance and not answering)
 
-    return pace
+    return update
 
 
 @block
@@ -224,9 +224,9 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
 
     groups = pipeline.groups
     copies = [advance, *(flag(True) for _ in range(groups[0]))]
-    paces = [_pace(clk, rst, answering, m_axis.tready, copy) for copy in copies]
+    stalls = [_stall(clk, rst, answering, m_axis.tready, copy) for copy in copies]
     enables = [copies[group] for group in groups]
     datapath = named("input", pipelined(clk, s_axis.tdata, answer, pipeline, enables))
     ports = connect(advance, s_axis.tready), connect(offering, m_axis.tvalid)
     skid = named("skid", register(clk, advance, answer, spare))
-    return offer, follow, paces, datapath, skid, ports
+    return offer, follow, stalls, datapath, skid, ports

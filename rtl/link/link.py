@@ -8,7 +8,7 @@ from gatewood.models.encoding.words import byte_count
 from gatewood.rtl.core import Core
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.pace import beat_bits, plan_pace
-from gatewood.rtl.link.reply import replier
+from gatewood.rtl.link.reply import framer
 from gatewood.rtl.link.request import Body, deframer, unpacker
 from gatewood.rtl.link.transport import BitStream, Transport
 
@@ -40,5 +40,5 @@ def link(
         transport.instantiate(clk, core_rst, pins, received, sent),
         deframer(clk, rst, received, core_rst, body, overrun),
         unpacker(clk, core_rst, body, to_core, answered, busy, overrun, sequence, *word),
-        replier(clk, core_rst, sent, from_core, body, sequence, busy, answered, *answer),
+        framer(clk, core_rst, sent, from_core, body, sequence, busy, answered, *answer),
     )

@@ -8,7 +8,6 @@ from gatewood.models.encoding.words import byte_count
 from gatewood.models.modelfile import fingerprint
 from gatewood.rtl.core import Core
 from gatewood.rtl.link.transport import Transport
-from gatewood.rtl.link.uart import Uart
 
 HANDSHAKE_CLOCKS = 4
 LEAST_FIRST_BEAT = 16
@@ -18,10 +17,6 @@ LEAST_FIRST_BEAT = 16
 def beat_bits(core: Core) -> int:
     """The bits of each input beat that cross the line."""
     return core.input.bits if core.input.beats > 1 else core.model.input_bits
-
-
-def plan_identity(core: Core, clock_hz: int, baud: int) -> Identity:
-    return plan_pace(core, Uart(clock_hz, baud))
 
 
 def plan_pace(core: Core, transport: Transport) -> Identity:

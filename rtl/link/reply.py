@@ -22,7 +22,7 @@ Part = enum("ANSWERS", "IDENTITY", "SEQUENCE", "REQUEST_CRC", "REPLY_CRC", "DONE
 
 
 @block
-def replier(
+def framer(
     clk: Wire,
     restart: Wire,
     sent: BitStream,

@@ -261,7 +261,7 @@ def bridged(paper, monkeypatch):
     return Device(ECHO, "bridge")
 
 
-def test_dtr_is_never_asserted(bridged):
+def test_the_port_is_opened_with_dtr_and_rts_off(bridged):
     assert bridged._line.serial.levels_at_opening == (False, False)
 
 
