@@ -24,12 +24,18 @@ def add_build_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--native", action="store_true", help="use the Yosys and nextpnr on PATH, not YoWASP's"
     )
+    parser.add_argument(
+        "--no-verify",
+        dest="verify",
+        action="store_false",
+        help="do not simulate the synthesised netlist",
+    )
 
 
 def build_settings(args: Namespace) -> dict[str, Any]:
     """The keyword arguments of `build_bitstream` that the user gave."""
-    settings = {"baud": args.baud, "time_limit": args.time_limit, "native": args.native}
-    return {name: value for name, value in settings.items() if value is not None}
+    names = "baud", "time_limit", "native", "verify"
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -23,6 +23,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--vectors", metavar="DATA", type=Path, help="also write these rows and their answers"
     )
+    parser.add_argument(
+        "--checks",
+        action="store_true",
+        help="also write the words that `sim` aims at the model's faults, and their answers",
+    )
     add_core_options(parser)
 
 
@@ -36,6 +41,14 @@ def run(args: Namespace) -> None:
         from gatewood.models.data.read import read_table
 
         vectors = model.encode(read_table(args.vectors))
-    options = core_options_from(args)
-    manifest = write_rtl(model, args.output, options, vectors, lang=args.lang, name=args.name)
+    manifest = write_rtl(
+        model,
+        args.output,
+        core_options_from(args),
+        vectors,
+        lang=args.lang,
+        name=args.name,
+        checks=args.checks,
+        inputs=[args.model, args.vectors, args.board],
+    )
     log.info("Wrote %s, with a latency of %d clocks.", args.output, manifest["latency"])

@@ -42,7 +42,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from gatewood.boards.protocol import DEFAULT_BAUD
     from gatewood.flows.simulate import simulate
     from gatewood.models.data.read import read_table
     from gatewood.models.errors import InputError
@@ -52,7 +51,7 @@ def run(args: Namespace) -> None:
     if args.waves:
         check_output_file(args.waves, [args.model, args.data, args.board, args.build])
     model = load_model(args.model)
-    options, baud = core_options_from(args), args.baud or DEFAULT_BAUD
+    options, baud = core_options_from(args), args.baud
     if args.build:
         from gatewood.flows.build.folder import read_build
 

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gatewood.boards.protocol import DEFAULT_BAUD
 from gatewood.flows.build.folder import MODEL, REPORT, Build, read_build
 from gatewood.kinds import kind_named
 from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
+from gatewood.models.faults.checks import Coverage
 from gatewood.models.files import check_output_file, write_atomically
 from gatewood.models.model import Fitted, Model, as_model
 from gatewood.models.modelfile import fingerprint
+from gatewood.report.phrases import number
 from gatewood.report.trial import Trial
 from gatewood.rtl.core import CoreOptions, plan_core
 
@@ -82,7 +83,7 @@ def _simulated(
         simulator=simulator,
         level=level,
         options=build.options if build else None,
-        baud=build.baud if build else DEFAULT_BAUD,
+        baud=build.baud if build else None,
         build=build.bitstream.parent if build and level in ("netlist", "bitstream") else None,
     )
 
@@ -95,7 +96,7 @@ def render(
     checks: Sequence[dict[str, Any]] = (),
 ) -> bytes:
     """`build` is the content of a `report.json`, and each of `checks` a result of `simulate`."""
-    recorded = [build[key] for key in ("verified", "netlist_verified") if build and key in build]
+    recorded = [build["verified"]] if build and "verified" in build else []
     variables = {
         "model": model,
         "fingerprint": fingerprint(model),
@@ -125,7 +126,9 @@ def _environment() -> Environment:
         "figure": _figure,
         "percent": _percent,
         "interval": _interval,
+        "coverage": lambda counts: Coverage(**counts),
         "name": _name,
+        "number": number,
     }
     return environment
 

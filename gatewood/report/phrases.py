@@ -1,9 +1,10 @@
 """Conditions on codes, put back into the user's own column names, units and categories."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import floor, log10
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.encoding.fields import CategoryField, Field, NumericField
-from gatewood.report.rules import Condition, Group, Rule, joined
+from gatewood.report.rules import Group, Rule, joined
 
 
 @dataclass(frozen=True)
@@ -28,20 +29,67 @@ class Phrase:
         return " ".join(filter(None, words))
 
 
-def worded(rule: Rule, fields: Sequence[Field]) -> Group | Phrase:
+@dataclass(frozen=True)
+class Column:
+    """A column of numbers may have several fields, each with a range of its own."""
+
+    fields: list[Any]
+
+    @cached_property
+    def precision(self) -> Decimal:
+        """The phrases are exact for every multiple of this: five digits or more of each range."""
+        lengths = [2**field.width / field.scale for field in self.fields]
+        span = floor(log10(min(lengths)))
+        largest = floor(log10(max(abs(field.offset) for field in self.fields) + max(lengths)))
+        # Whole numbers stay exact for as long as a float can tell them apart.
+        return Decimal(1).scaleb(max(min(span - 5, 0), largest - 13))
+
+    @cached_property
+    def stand_in(self) -> str | None:
+        """The value that a missing one counts as, if there is one. It is the roundest."""
+        if isinstance(first := self.fields[0], CategoryField):
+            known = first.missing_code < len(first.categories)
+            return str(first.categories[first.missing_code]) if known else None
+        middles = [
+            Decimal(field.offset + (field.missing_code + 0.5) / field.scale)
+            for field in self.fields
+        ]
+        coarsest = max(middle.adjusted() for middle in middles) + 1
+        for exponent in range(coarsest, min(coarsest, self.precision.adjusted()) - 1, -1):
+            for middle in middles:
+                value = middle.quantize(Decimal(1).scaleb(exponent))
+                if all(_code(field, value) == field.missing_code for field in self.fields):
+                    return number(value)
+        return None
+
+    @property
+    def spans(self) -> list[str]:
+        """What each field's codes cover, roughly."""
+        if isinstance(first := self.fields[0], CategoryField):
+            return [f"{len(first.categories)} categories"]
+        widest_last = sorted(self.fields, key=lambda field: 2**field.width / field.scale)
+        return [_span(field, self.precision) for field in widest_last]
+
+
+def columns_of(fields: Sequence[Field]) -> dict[str, Column]:
+    columns: dict[str, Column] = defaultdict(lambda: Column([]))
+    for field in fields:
+        columns[field.column].fields.append(field)
+    return dict(columns)
+
+
+def worded(rule: Rule, fields: Sequence[Field], columns: dict[str, Column]) -> Group | Phrase:
     if isinstance(rule, Group):
-        return joined(rule.needs_all, [worded(part, fields) for part in rule.parts])
-    return _worded_condition(rule, fields[rule.field])
-
-
-def _worded_condition(condition: Condition, field: Field) -> Group | Phrase:
-    holds = np.array([*f"{condition.codes:0{2**field.width}b}"[::-1]]) == "1"
+        return joined(rule.needs_all, [worded(part, fields, columns) for part in rule.parts])
+    field = fields[rule.field]
+    holds = np.array([*f"{rule.codes:0{2**field.width}b}"[::-1]]) == "1"
     if isinstance(field, CategoryField):
         return _among(field, holds)
+    column = columns[field.column]
     edges = np.diff(holds[field.least_code :], prepend=False, append=False)
     runs = (np.flatnonzero(edges) + field.least_code).reshape(-1, 2).tolist()
-    phrases = [_within(field, *run) for run in runs]
-    if field.least_code and holds[0]:
+    phrases = [_within(field, column.precision, first, end) for first, end in runs]
+    if column.stand_in is None and holds[field.missing_code]:
         phrases.append(Phrase(field.column, "is missing"))
     return joined(False, phrases)
 
@@ -64,30 +112,26 @@ def _among(field: CategoryField, holds: NDArray[np.bool_]) -> Phrase:
     return Phrase(field.column, "is one of" if inside[1:] else "is", categories=inside)
 
 
-def _within(field: NumericField, first: int, end: int) -> Phrase:
+def _within(field: NumericField, unit: Decimal, first: int, end: int) -> Phrase:
     """The values whose codes are from `first` up to `end`. The two end codes have no bound."""
     has_floor, has_ceiling = first > field.least_code, end < 2**field.width
-    (low, from_low), (high, from_high) = _boundary(field, first), _boundary(field, end)
+    (low, from_low), (high, from_high) = (_boundary(field, unit, code) for code in (first, end))
     if has_ceiling:
         before = f"{low} {'≤' if from_low else '<'}" if has_floor else ""
         return Phrase(field.column, f"{'<' if from_high else '≤'} {high}", before)
     return Phrase(field.column, f"{'≥' if from_low else '>'} {low}" if has_floor else "is present")
 
 
-def precision(field: NumericField) -> Decimal:
-    """The phrases are exact for every multiple of this: five digits or more of the range."""
-    span = floor(log10(2**field.width / field.scale))
-    largest = floor(log10(abs(field.offset) + 2**field.width / field.scale))
-    # Whole numbers stay exact for as long as a float can tell them apart.
-    return Decimal(1).scaleb(max(min(span - 5, 0), largest - 13))
-
-
 @lru_cache(maxsize=4096)
-def _boundary(field: NumericField, code: int) -> tuple[str, bool]:
+def _boundary(field: NumericField, unit: Decimal, code: int) -> tuple[str, bool]:
     """The number at which `code` starts, and whether that number itself has the code."""
-    unit = precision(field)
     nearest = Decimal(field.offset + code / field.scale).quantize(unit)
-    return number(nearest), (float(nearest) - field.offset) * field.scale >= code
+    return number(nearest), _code(field, nearest) >= code
+
+
+def _code(field: NumericField, value: Decimal) -> int:
+    code = floor((float(value) - field.offset) * field.scale)
+    return min(max(code, field.least_code), field.top)
 
 
 def number(value: Decimal) -> str:
@@ -95,24 +139,7 @@ def number(value: Decimal) -> str:
     return f"{value:f}" if -7 < value.adjusted() < 16 else f"{value:e}"
 
 
-def span(field: NumericField) -> str:
-    """The values that the codes cover, roughly."""
+def _span(field: NumericField, precision: Decimal) -> str:
     low, high = (field.offset + code / field.scale for code in (field.least_code, 2**field.width))
-    unit = Decimal(1).scaleb(max(floor(log10(high - low or 1)) - 2, precision(field).adjusted()))
+    unit = Decimal(1).scaleb(max(floor(log10(high - low or 1)) - 2, precision.adjusted()))
     return " to ".join(number(Decimal(value).quantize(unit)) for value in (low, high))
-
-
-def stand_in(field: Field) -> str | None:
-    """The value that a missing one counts as, unless it has a code of its own."""
-    if isinstance(field, CategoryField):
-        known = field.missing_code < len(field.categories)
-        return str(field.categories[field.missing_code]) if known else None
-    if field.least_code:
-        return None
-    # The roundest number that has the code.
-    middle = Decimal(field.offset + (field.missing_code + 0.5) / field.scale)
-    for exponent in range(middle.adjusted() + 1, precision(field).adjusted() - 1, -1):
-        value = middle.quantize(Decimal(1).scaleb(exponent))
-        if floor((float(value) - field.offset) * field.scale) == field.missing_code:
-            return number(value)
-    return number(middle)

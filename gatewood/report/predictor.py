@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gatewood.models.encoding.encoder import Encoder
-from gatewood.models.encoding.fields import CategoryField
 from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.predictor import Predictor
 from gatewood.report import phrases, pictures
@@ -81,21 +80,15 @@ def scatter(target: Quantity, answers: NDArray, truth: NDArray) -> dict[str, Any
 
 
 def describe_inputs(encoder: Encoder, uses: NDArray, trial: Trial | None) -> dict[str, Any]:
-    read = {field.column for field in encoder.fields}
-    listed = []
-    for index in np.argsort(-uses, kind="stable")[:MOST_LISTED_INPUTS]:
-        field = encoder.fields[index]
-        entry = {"field": field, "uses": uses[index], "stand_in": phrases.stand_in(field)}
-        if isinstance(field, CategoryField):
-            entry |= {"span": f"{len(field.categories)} categories", "precision": ""}
-        else:
-            unit = phrases.number(phrases.precision(field))
-            entry |= {"span": phrases.span(field), "precision": unit}
-        listed.append(entry)
-    unread = [column for column in encoder.columns if column not in read]
+    columns = phrases.columns_of(encoder.fields)
+    totals = pd.Series(uses).groupby([field.column for field in encoder.fields], sort=False).sum()
+    most_used = totals.sort_values(ascending=False, kind="stable")[:MOST_LISTED_INPUTS]
+    listed = [(name, columns[str(name)], total) for name, total in most_used.items()]
+    unread = [column for column in encoder.columns if column not in columns]
     result: dict[str, Any] = {"listed": listed, "unread": unread}
     if shape := picture_shape(encoder, trial):
-        [levels] = as_pictures(encoder, 0.2 + 0.8 * uses[None] / (uses.max() or 1), shape)
+        shares = totals[[field.column for field in encoder.fields]].to_numpy() / (totals.max() or 1)
+        [levels] = as_pictures(encoder, 0.2 + 0.8 * shares[None], shape)
         result |= {"shape": shape, "picture": pictures.png(levels, pictures.HEAT)}
     return result
 

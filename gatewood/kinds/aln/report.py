@@ -1,6 +1,6 @@
 """A forest's trees, as rules and drawings."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from gatewood.models.forest.golden import Forest, Vote
 from gatewood.report.drawing import Drawing, draw
-from gatewood.report.phrases import Phrase, worded
+from gatewood.report.phrases import Phrase, columns_of, worded
 from gatewood.report.predictor import describe_predictor
-from gatewood.report.rules import LARGEST, Group, signal_rules
+from gatewood.report.rules import LARGEST, Group, Rule, signal_rules
 from gatewood.report.trial import Trial, some_of
 
 SAMPLED_ROWS = 2000
@@ -36,11 +36,10 @@ class Tree:
 def describe(forest: Forest, trial: Trial | None) -> dict[str, Any]:
     fields = [literal.field for literal in forest.literals]
     uses = np.bincount(fields, minlength=len(forest.encoder.fields))
-    votes: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for signal, candidate, weight in sorted(forest.votes, key=lambda vote: -vote.weight):
-        votes[signal].append((candidate, weight))
+    rules = signal_rules(forest)
+    votes = _votes_by_root(forest, rules)
     shares = _true_shares(forest, list(votes), trial.codes) if trial and votes else {}
-    trees = _trees(forest, votes, shares)
+    trees = _trees(forest, rules, votes, shares)
     lengths = np.cumsum([len(_leaves(tree.rule)) + 2 for tree in trees])
     return describe_predictor(forest, trial, uses) | {
         "trees": trees,
@@ -48,6 +47,15 @@ def describe(forest: Forest, trial: Trial | None) -> dict[str, Any]:
         "tree_count": len(votes),
         "sampled_rows": SAMPLED_ROWS,
     }
+
+
+def _votes_by_root(forest: Forest, rules: list[Rule | None]) -> dict[int, list[tuple[int, int]]]:
+    """Trees with the same rule are shown as one, with the sum of their votes."""
+    roots: dict[Rule | int, int] = {}
+    totals: dict[int, Counter[int]] = defaultdict(Counter)
+    for signal, candidate, weight in forest.votes:
+        totals[roots.setdefault(rules[signal] or signal, signal)][candidate] += weight
+    return {root: weights.most_common() for root, weights in totals.items()}
 
 
 def _true_shares(forest: Forest, roots: list[int], codes: NDArray) -> dict[int, float]:
@@ -59,7 +67,10 @@ def _true_shares(forest: Forest, roots: list[int], codes: NDArray) -> dict[int, 
 
 
 def _trees(
-    forest: Forest, votes: dict[int, list[tuple[int, int]]], shares: dict[int, float]
+    forest: Forest,
+    rules: list[Rule | None],
+    votes: dict[int, list[tuple[int, int]]],
+    shares: dict[int, float],
 ) -> list[Tree]:
     """As many as a page has room for, with those that move the scores the most first."""
 
@@ -67,11 +78,12 @@ def _trees(
         share = shares.get(root, 0.5)
         return sum(weight**2 for _, weight in votes[root]) * share * (1 - share)
 
-    rules, trees, room, undrawn = signal_rules(forest), [], RULES_BYTES, DRAWN_LEAVES
+    columns = columns_of(forest.encoder.fields)
+    trees, room, undrawn = [], RULES_BYTES, DRAWN_LEAVES
     for root in sorted(votes, key=sway, reverse=True):
         if (coded := rules[root]) is None:
             continue
-        rule = worded(coded, forest.encoder.fields)
+        rule = worded(coded, forest.encoder.fields, columns)
         leaves = _leaves(rule)
         room -= sum(len(str(leaf)) + 7 * len(leaf.categories) for leaf in leaves)
         room -= MARKUP_BYTES * (len(leaves) + len(votes[root]) + 4)

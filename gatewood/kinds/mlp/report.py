@@ -16,7 +16,7 @@ MOST_DRAWN_UNITS = 9
 def describe(network: Perceptron, trial: Trial | None) -> dict[str, Any]:
     encoder, first = network.encoder, network.layers[0].weights.astype(np.int64)
     fields = [ramp.field for ramp in network.ramps] or list(range(len(encoder.fields)))
-    uses = np.bincount(fields, np.abs(first).sum(axis=0))
+    uses = np.bincount(fields, np.abs(first).sum(axis=0), len(encoder.fields))
     unit_pictures = []
     # Where a column gives several features, no one weight is its pixel's.
     if (shape := picture_shape(encoder, trial)) and fields == list(range(len(encoder.fields))):

@@ -215,6 +215,7 @@ def test_a_build_gives_its_figures_and_only_a_simulation_verifies(report):
     assert tiles(page)["LUTs on the chip"] == f"{built['resources']['luts']['used']:,}"
     assert f"{built['clock']['reached_mhz']:.4g} MHz" in page.one("#timing").text
     assert "Matches under Icarus" in page.one("#level-core").text
+    assert re.search(r"single faults.* \([\d.]+%\)", page.one("#level-core").text)
     assert len(page.one("#verification").find(".yes")) == 1
 
 
@@ -226,9 +227,9 @@ def test_a_build_gives_its_figures_and_only_a_simulation_verifies(report):
         (["own.model", "-o", "page.html", "--verify", "netlist"], "--build"),
         (["own.model", "-o", "page.html", "--training-data", "rows.csv"], "--data"),
         (["own.model", "-o", "page.html", "--data", "absent.csv"], "absent.csv"),
-        (["own.model", "-o", "own.model"], "made from"),
-        (["own.model", "-o", "rows.csv", "--data", "rows.csv"], "made from"),
-        (["own.model", "-o", "build/report.json", "--build", "build"], "made from"),
+        (["own.model", "-o", "own.model"], "is an input"),
+        (["own.model", "-o", "rows.csv", "--data", "rows.csv"], "is an input"),
+        (["own.model", "-o", "build/report.json", "--build", "build"], "is an input"),
         (["own.model", "-o", "build"], "is a folder"),
     ],
 )

@@ -30,22 +30,25 @@ FIELDS = (
 SIGNS = {"<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
 
 
-def forest_of_real_columns(seed, **shape):
+def forest_of_real_columns(seed, fields=FIELDS, **shape):
     forest = random_forest(seed, **shape)
-    columns = tuple(field.column for field in FIELDS)
-    return replace(forest, encoder=replace(forest.encoder, fields=FIELDS, columns=columns))
+    columns = tuple({field.column: None for field in fields})
+    return replace(forest, encoder=replace(forest.encoder, fields=fields, columns=columns))
 
 
 class Reader:
     """Knows only what the page says, and nothing of codes."""
 
-    def __init__(self, page, rng):
+    def __init__(self, page, fields, rng):
         self.page, self.places, self.stand_ins = page, {}, {}
         for row in page.one("#inputs").find("tr")[1:]:
             column, *_, missing, exact = row.children
             self.stand_ins[column.text] = missing.text if missing.find("bdi") else None
             self.places[column.text] = -round(np.log10(float(exact.text or 1)))
-        self.rows = pd.DataFrame({field.column: self._values(field, rng) for field in FIELDS})
+        values = {}
+        for field in fields:
+            values.setdefault(field.column, []).extend(self._values(field, rng))
+        self.rows = pd.DataFrame({name: rng.permutation(v)[:ROWS] for name, v in values.items()})
 
     def _values(self, field, rng):
         if isinstance(field, CategoryField):
@@ -112,7 +115,9 @@ class Reader:
 
 def reader_of(forest, tmp_path, seed=0):
     write_report(forest, tmp_path / "page.html")
-    return Reader(read_page(tmp_path / "page.html"), np.random.default_rng(seed))
+    return Reader(
+        read_page(tmp_path / "page.html"), forest.encoder.fields, np.random.default_rng(seed)
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -123,6 +128,36 @@ def test_the_rules_give_every_score_of_the_golden_model(seed, tmp_path):
     totals = reader.totals()
     assert np.array_equal(totals.T, forest.scores(forest.encoder.codes(as_table(reader.rows))))
     assert np.array_equal(totals.idxmax(axis=1).astype(int), forest.predict(reader.rows))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_with_several_ranges_is_one_column_to_the_reader(seed, tmp_path):
+    """Missing is 4.5 in all the ranges of amps, but no one value in those of volts."""
+    fields = (
+        NumericField("amps", 4, 0.013, 16 / 8.1, 8),
+        NumericField("amps", 4, 1.3, 16 / 230_000, 0),
+        NumericField("amps", 4, 20.7, 16 / 0.05, 0),
+        NumericField("volts", 4, -3.1, 16 / 7, 0, least_code=1),
+        NumericField("volts", 4, -900.2, 16 / 1000, 0),
+        FIELDS[-1],
+    )
+    forest = forest_of_real_columns(seed, fields, trees=25)
+    reader = reader_of(forest, tmp_path, seed)
+    assert len(reader.page.one("#inputs").find("tr")) == 1 + 3
+    assert reader.stand_ins["amps"] and not reader.stand_ins["volts"]
+    scores = forest.scores(forest.encoder.codes(as_table(reader.rows)))
+    assert np.array_equal(reader.totals().T, scores)
+
+
+def test_trees_with_one_rule_are_shown_once(tmp_path):
+    forest = forest_of_real_columns(0)
+    root, count = forest.votes[0].signal, len(forest.literals) + len(forest.gates)
+    gates, votes = (*forest.gates, Gate(0b10, (root,))), (*forest.votes, Vote(count, 0, 5))
+    twinned = replace(forest, gates=gates, votes=votes)
+    before, reader = reader_of(forest, tmp_path), reader_of(twinned, tmp_path)
+    assert len(reader.page.find(".tree")) == len(before.page.find(".tree"))
+    scores = twinned.scores(forest.encoder.codes(as_table(reader.rows)))
+    assert np.array_equal(reader.totals().T, scores)
 
 
 def test_the_rules_add_up_to_a_quantity(tmp_path):
