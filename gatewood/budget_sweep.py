@@ -21,7 +21,7 @@ from gatewood.models.modelfile import save_model
 from gatewood.models.progress import progress_bar
 from gatewood.models.settings import settings_of
 from gatewood.rtl.core import CoreOptions
-from gatewood.scores import Score, measure, warn_of_silent_classes
+from gatewood.scores import Score, measure
 from gatewood.spreadsheets import as_text
 
 TABLE, PLOT = "sweep.csv", "sweep.png"
@@ -67,7 +67,7 @@ def sweep(
         rows = []
         for name, file, (model, luts, score) in zip(names, files, results, strict=True):
             save_model(model, stage / file)
-            warn_of_silent_classes(score, f"{holdout.rows}, as {file}")
+            holdout.warn_of_silent_classes(model, score, file)
             size = {"budget" if varied == "luts" else varied: int(name) if name.isdigit() else name}
             rows.append(size | {"luts": luts, measure(score): score[measure(score)], "model": file})
             rows[-1] |= _by_class(score)

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import warnings
+from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
@@ -20,6 +21,19 @@ from gatewood.models.errors import GatewoodError, GatewoodWarning
 
 CLOSED_PIPE = 141
 """A shell's status for death by SIGPIPE. Windows has no such signal."""
+
+
+class _Messages(logging.StreamHandler):
+    """Several steps may read the same rows, and each then has the same to say of them."""
+
+    def __init__(self) -> None:
+        super().__init__(sys.stderr)
+        self._latest: deque[str] = deque(maxlen=3)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._latest:
+            self._latest.append(message)
+            super().emit(record)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -42,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     log = logging.getLogger("gatewood")
-    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
     log.propagate = False
     # Being terminated or hung up on unwinds as Ctrl-C does, so that no work folder is left.

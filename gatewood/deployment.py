@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewood.flows.bitstream import build_bitstream
-from gatewood.flows.build.folder import FAILURE_LOG, MODEL, PAGE, REPORT
+from gatewood.flows.build.folder import PAGE, build_files
 from gatewood.flows.errors import FitError
 from gatewood.flows.simulate import simulate
 from gatewood.flows.tools import refuse_windows
@@ -14,15 +14,16 @@ from gatewood.holdout import Holdout, read_holdout
 from gatewood.kinds import Kind, files_in, kind_named
 from gatewood.kinds.settings import Budget, Question
 from gatewood.models.errors import InputError
+from gatewood.models.faults.checks import directed_checks
 from gatewood.models.files import check_output_folder
 from gatewood.models.progress import log
 from gatewood.report.page import render
 from gatewood.report.trial import Trial
 from gatewood.rtl.core import CoreOptions
-from gatewood.scores import Score, announce, beats_constant, in_words
+from gatewood.scores import Score, beats_constant, in_words
 
 ATTEMPTS = 4
-BUILD_SETTINGS = ("baud", "time_limit", "native")
+BUILD_SETTINGS = ("baud", "time_limit", "native", "verify")
 
 
 def deploy(
@@ -34,7 +35,7 @@ def deploy(
     simulator: str | None = None,
     **given: Any,
 ) -> dict[str, Any]:
-    """Train a model for the board of `options`, check its core and build it. Gives the report.
+    """Train a model for the board of `options`, check its core, and build it. Gives the report.
 
     `given` are the options of `gatewood train KIND`, and those of `build_bitstream`. The model is
     scored on rows that training does not see, and is not built if a constant answer does as well.
@@ -46,7 +47,7 @@ def deploy(
     building = {name: given.pop(name) for name in BUILD_SETTINGS if name in given}
     chosen = kind_named(kind)
     settings = chosen.configure(**given)
-    check_output_folder(folder, [FAILURE_LOG, MODEL, REPORT, PAGE], [data, *files_in(settings)])
+    check_output_folder(folder, [*build_files(options.board), PAGE], [data, *files_in(settings)])
     holdout = read_holdout(data, chosen, settings)
     for attempts_left in reversed(range(ATTEMPTS)):
         if isinstance(settings, Budget) and given.get("luts") is None:
@@ -61,11 +62,16 @@ def deploy(
             training=holdout.training,
             split=holdout.method,
         )
+        holdout.warn_of_silent_classes(model, trial.score)
         _check_worth(trial.score, holdout, chosen)
-        checked = simulate(model, trial.simulated_words(), simulator=simulator, options=options)
+        rows = trial.simulated_words()
+        checks = directed_checks(model, rows)
+        checked = simulate(model, rows, simulator=simulator, options=options, checks=checks)
         finish = partial(_add_page, trial, options, checked)
         try:
-            report = build_bitstream(model, options, folder, finish=finish, **building)
+            report = build_bitstream(
+                model, options, folder, rows=rows, checks=checks, finish=finish, **building
+            )
             break
         except FitError as error:
             if not (
@@ -89,7 +95,7 @@ def _check_worth(score: Score, holdout: Holdout, kind: Kind) -> None:
             f"{in_words(score, holdout.rows)}\nTry {advice}. "
             "To build it all the same, use `train` and then `bitstream`"
         )
-    announce(score, holdout.rows)
+    log.info("%s", in_words(score, holdout.rows))
 
 
 def _add_page(

@@ -7,7 +7,9 @@ from gatewood.kinds import Kind
 from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.data.table import Table
 from gatewood.models.examples import Examples
+from gatewood.models.model import Model
 from gatewood.models.progress import log
+from gatewood.scores import LEARNED_ROWS, Score, warn_of_silent_classes
 
 
 class Holdout(NamedTuple):
@@ -18,6 +20,14 @@ class Holdout(NamedTuple):
     """The training rows, as the kind's `fit` takes them."""
     rows: str
     """What to call the test rows."""
+
+    def warn_of_silent_classes(self, model: Model, score: Score, name: str = "The model") -> None:
+        """A class may be too rare to have a test row, so the training rows speak for it."""
+        warn_of_silent_classes(score, self.rows, name)
+        if "recall" in score and self.test is not self.training:
+            silent = model.score(self.training)["never_answered"]
+            untested = [each for each in silent if str(each) not in score["recall"]]
+            warn_of_silent_classes({"never_answered": untested}, LEARNED_ROWS, name)
 
 
 def read_holdout(data: str | Path, kind: Kind, settings: Any) -> Holdout:
@@ -32,5 +42,5 @@ def read_holdout(data: str | Path, kind: Kind, settings: Any) -> Holdout:
         # Test rows that cannot be read should fail now, not after training.
         prepared.encoder.truth(test, prepared.classes)
     log.info("Held out: %s.", method)
-    rows = "rows that it learned from" if test is table else kind.test_rows
+    rows = LEARNED_ROWS if test is table else kind.test_rows
     return Holdout(table, test, method, prepared, rows)

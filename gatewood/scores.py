@@ -2,16 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gatewood.models.data.columns import listed
 from gatewood.models.data.table import Table
+from gatewood.models.examples import Examples
 from gatewood.models.model import Model
 from gatewood.models.predictor import Predictor
 from gatewood.models.progress import log, warn
 from gatewood.spreadsheets import as_text
 
 Score = dict[str, Any]
+LEARNED_ROWS = "rows that it learned from"
 _BESIDE_ACCURACY = ("constant_accuracy", "balanced_accuracy", "auc")
 
 
@@ -47,14 +50,21 @@ def in_words(score: Score, rows: str) -> str:
     )
 
 
-def announce(score: Score, rows: str) -> None:
-    log.info("%s", in_words(score, rows))
-    warn_of_silent_classes(score, rows)
+def announce_training_score(model: Predictor, table: Table, prepared: Any) -> None:
+    if isinstance(prepared, Examples) and not prepared.classes:
+        # A slip that training left out would swamp the errors of all the other rows.
+        learned = pd.Series(model.truth(table)).between(
+            prepared.labels.min(), prepared.labels.max()
+        )
+        table = table.take(np.flatnonzero(learned))
+    score = model.score(table)
+    log.info("%s", in_words(score, LEARNED_ROWS))
+    warn_of_silent_classes(score, LEARNED_ROWS)
 
 
-def warn_of_silent_classes(score: Score, rows: str) -> None:
+def warn_of_silent_classes(score: Score, rows: str, name: str = "The model") -> None:
     if silent := score.get("never_answered"):
-        warn(f"The model never answers {listed(silent, len(silent))} on the {rows}.")
+        warn(f"{name} never answers {listed(silent, len(silent))} on the {rows}.")
 
 
 def as_lines(score: Score) -> str:
@@ -75,7 +85,7 @@ def full_score(model: Model, table: Table) -> Score:
     score = model.score(table)
     if not isinstance(model, Predictor) or len(score.get("recall", ())) != 2:
         return score
-    scores = getattr(model, "class_scores", lambda _: None)(model.encoder.codes(table))
+    scores = model.class_scores(model.encoder.codes(table))
     if scores is None or scores.shape[1] != 2:
         return score
     truth = model.truth(table)

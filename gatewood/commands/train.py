@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
     from gatewood.models.predictor import Predictor
     from gatewood.models.progress import log
     from gatewood.rtl.core import CoreOptions
-    from gatewood.scores import announce
+    from gatewood.scores import announce_training_score
 
     kind, settings = args.kind, args.kind.configure(**given_settings(args))
     inputs = [args.data, args.board, *files_in(settings)]
@@ -41,10 +41,11 @@ def run(args: Namespace) -> None:
     if args.pictures:
         check_output_folder(args.pictures, kind.pictures, inputs)
     options, table = CoreOptions(board=board_from(args)), read_table(args.data, part="train")
-    model = kind.training.fit(kind.training.prepare(table, settings), settings, options)
+    prepared = kind.training.prepare(table, settings)
+    model = kind.training.fit(prepared, settings, options)
     save_model(model, args.output)
     if isinstance(model, Predictor):
-        announce(model.score(table), "rows that it learned from")
+        announce_training_score(model, table, prepared)
     log.info("Wrote %s.", args.output)
     if args.pictures:
         pictures = kind.report.write_pictures(model, args.pictures)

@@ -36,9 +36,14 @@ class Budget:
 
 
 @declared
-class Columns:
+class Ignored:
     _: KW_ONLY
     ignore: Annotated[tuple[str, ...], _columns("a column to leave out")] = ()
+
+
+@declared
+class Columns(Ignored):
+    _: KW_ONLY
     use: Annotated[
         tuple[str, ...], _columns("a column to learn from, though it looks like a clock or an id")
     ] = ()

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from pages import read_page
 from sklearn.datasets import load_digits, load_iris
 
 from gatewood import deployment, load_model
 from gatewood.cli import main
 from gatewood.flows.errors import FitError
 from gatewood.rtl.core import plan_core
+from gatewood.rtl.export import CHECK_FILES
 
 
 @pytest.fixture(scope="module")
@@ -83,9 +85,12 @@ def test_an_answer_that_is_a_formula_is_printed_as_text(gatewood):
 
 
 def test_rtl_and_sim(gatewood, model):
-    gatewood("rtl", model, "-o", "core files", "--vectors", "iris.csv")
+    gatewood("rtl", model, "-o", "core files", "--vectors", "iris.csv", "--checks")
+    words, answers = (Path(f"core files/{name}").read_text().split() for name in CHECK_FILES)
+    assert len(words) == len(answers) and len(set(answers)) == 3
     assert len(Path("core files/expected.hex").read_text().split()) == 150
-    assert "rows: 150" in gatewood("sim", model, "iris.csv").err
+    said = gatewood("sim", model, "iris.csv").err
+    assert "rows: 150" in said and "single faults" in said
 
 
 @pytest.mark.parametrize(
@@ -128,6 +133,10 @@ def test_deploy_trains_again_smaller_when_the_build_fails(gatewood, monkeypatch)
     assert load_model("a build/gatewood.model") == forests[1]
     assert 110 < report["held_out"]["rows"] == report["verified"]["words"]["rows"] <= 120
     assert report["held_out"]["accuracy"] > 0.7
+    coverage = report["netlist_check"]["coverage"]
+    assert coverage["caught"] > 0.9 * coverage["visible"]
+    page = read_page(Path("a build/report.html"))
+    assert f"catch {coverage['caught']:,} of" in page.one("#level-netlist").text
     assert report["clock"]["reached_mhz"] >= 12
     assert Path("a build/gatewood.bin").stat().st_size > 30_000
 

@@ -35,11 +35,12 @@ def folder(deployed, tmp_path, monkeypatch):
     """A copy of the build. Building into it again skips the tools, and takes their old files."""
     old = read_build(deployed / "build")
 
-    def implement(project, time_limit):
+    def implement(project, *_):
         shutil.copytree(deployed / "build", project.folder, dirs_exist_ok=True)
         return {key: old.report[key] for key in ("resources", "clock", "seed")}
 
-    monkeypatch.setattr(bitstream, "implement", implement)
+    monkeypatch.setattr(bitstream, "_synthesise", lambda _: None)
+    monkeypatch.setattr(bitstream, "_implement_and_verify", implement)
     monkeypatch.setattr(bitstream.Project, "versions", lambda self: old.report["tools"])
     return shutil.copytree(deployed / "build", tmp_path / "build")
 
@@ -67,7 +68,7 @@ def test_a_later_page_tells_the_recorded_score_from_a_new_one(deployed, tmp_path
 @pytest.mark.parametrize(
     ("module", "step", "failure"),
     [
-        (bitstream, "implement", ToolError("broken")),
+        (bitstream, "_synthesise", ToolError("broken")),
         (deployment, "render", KeyboardInterrupt()),
         (deployment, "render", OSError(28, "No space left on device")),
     ],
@@ -87,6 +88,15 @@ def test_a_failure_leaves_the_earlier_folder(deployed, folder, monkeypatch, modu
     with pytest.raises(type(failure)):
         deploy(deployed / "areas.csv", OPTIONS, folder)
     assert files() == before
+
+
+def test_the_netlist_is_checked_unless_that_is_declined(deployed, folder, monkeypatch):
+    assert "✓ Matches" in read_page(folder / "report.html").one("#level-netlist").text
+    monkeypatch.setattr(bitstream, "_implement", bitstream._implement_and_verify)
+    monkeypatch.delattr(bitstream, "_implement_and_verify")
+    arguments = [folder / "gatewood.model", "--board", "icestick", "--no-verify", "-o", folder]
+    assert main(["bitstream", *map(str, arguments)]) == 0
+    assert "netlist_check" not in read_build(folder).report
 
 
 def test_the_rule_reaches_the_trainer(deployed, tmp_path, monkeypatch, capsys):

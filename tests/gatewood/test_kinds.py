@@ -18,7 +18,8 @@ from gatewood import CoreOptions, GatewoodError, budget_sweep, deployment, load_
 from gatewood.cli import main
 from gatewood.flows.errors import FitError
 from gatewood.kinds import kinds, size
-from gatewood.rtl.core import plan_core
+from gatewood.models.modelfile import KINDS
+from gatewood.rtl.core import GENERATORS, plan_core
 from gatewood.scores import beats_constant
 from gatewood.spreadsheets import as_text
 
@@ -65,7 +66,7 @@ def built(monkeypatch):
     """The models that reach the tools, whose place is taken. The first never fits."""
     models = []
 
-    def build(model, options, folder, finish):
+    def build(model, options, folder, finish, **_):
         models.append(model)
         if len(models) == 1:
             raise FitError("too large")
@@ -87,7 +88,7 @@ def built(monkeypatch):
     return models
 
 
-@pytest.mark.parametrize("kind", kinds())
+@pytest.mark.parametrize("kind", QUICK)
 def test_deploy_shrinks_and_reports_every_kind(kind, built):
     data, roles = ("shapes", {}) if kind == "hopfield" else ("rows.csv", {"group": "person"})
     report = gatewood.deploy(data, OPTIONS, "out", kind=kind, **QUICK[kind], **roles)
@@ -195,8 +196,38 @@ def test_scores_come_with_recall_and_the_constant_answer(run):
     network = gatewood.MLPClassifier.from_model(load_model("m"))
     odds = network.predict_proba(TABLE)[:, 1]
     assert score["auc"] == pytest.approx(roc_auc_score(TABLE.state == "ok", odds))
+    TABLE.assign(heat=TABLE.heat * 9).to_csv("hot.csv", index=False)
+    assert run("eval m hot.csv").err.count("out of range") == 1
     TABLE[TABLE.heat < 0].to_csv("cool.csv", index=False)
     assert "never answers '=A1'" in run("eval m cool.csv").err
+
+
+def test_a_slip_that_is_left_out_is_not_scored_as_learned(run):
+    costs = (3 * TABLE.heat).mask(TABLE.index == 7, 1e7)
+    TABLE[["heat", "hum"]].assign(cost=costs).to_csv("costs.csv", index=False)
+    said = run("train mlp costs.csv -o m --weight-decay 0").err
+    assert float(re.search(r"R squared on 239 rows that it learned from: (\S+),", said)[1]) > 0.95
+
+
+def test_a_silent_class_is_named_though_no_test_row_has_it(built, run):
+    rows = pd.concat([TABLE, TABLE[:1].assign(state="odd", heat=0, hum=0)]).drop(columns="person")
+    rows.to_csv("rows.csv", index=False)
+    with pytest.warns(UserWarning, match="never answers 'odd'"):
+        report = gatewood.deploy("rows.csv", OPTIONS, "out", kind="mlp", hidden=2, weight_decay=0)
+    assert "odd" not in report["held_out"]["recall"]
+
+
+def test_a_memory_may_ignore_a_column_of_names(run):
+    bits = pd.DataFrame(np.random.default_rng(0).integers(2, size=(3, 16))).add_prefix("unit")
+    bits.assign(name=["ant", "bee", "cat"]).to_csv("named.csv", index=False)
+    run("train hopfield named.csv --ignore name --rule dense -o m")
+    assert run("predict m named.csv").out.split() == ["".join(map(str, row)) for row in bits.values]
+    memory = gatewood.HopfieldMemory("dense", ignore="name").fit(pd.read_csv("named.csv"))
+    assert memory.model_.to_json() == load_model("m").to_json()
+
+
+def test_every_kind_can_be_saved_and_generated():
+    assert kinds().keys() <= KINDS.keys() & GENERATORS.keys()
 
 
 def test_an_estimator_takes_roles_and_stands_for_its_model():

@@ -42,7 +42,7 @@ def home(tmp_path, monkeypatch):
     for name, bits in zip("ab", np.random.default_rng(0).random((2, 6, 6)) > 0.5, strict=True):
         Image.fromarray(bits * np.uint8(255)).save(f"cues/{name}.png")
     assert run("train hopfield cues -o cues.model --rule dense") == 0
-    for name in "report.html", "hits.png", "top.v", "a.png", "failure.log":
+    for name in "report.html", "hits.png", "top.v", "a.png", "failure.log", "pins.pcf":
         Path("own", name.split(".")[0]).mkdir(parents=True)
         Path("own", name.split(".")[0], name).write_text("mine")
 
@@ -70,6 +70,7 @@ def home(tmp_path, monkeypatch):
         ("report my.model -o my.model", "my.model"),
         ("report my.model --data soft.csv -o data.csv", "data.csv"),
         ("deploy data.csv --board icestick -o own/report", "own/report/report.html"),
+        ("deploy data.csv --board icestick -o own/pins", "own/pins/pins.pcf"),
         ("deploy data.csv --board icestick -o data.csv/build", "data.csv/build"),
         ("bitstream my.model --board icestick -o own/failure", "own/failure/failure.log"),
     ],

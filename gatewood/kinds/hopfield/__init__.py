@@ -1,7 +1,15 @@
 """Hopfield memories."""
 
 from gatewood.kinds import Kind
-from gatewood.models.hopfield.settings import Settings
+from gatewood.kinds.settings import Ignored
+from gatewood.models.hopfield.settings import Settings as Storage
+from gatewood.models.settings import declared
+
+
+@declared
+class Settings(Storage, Ignored):
+    pass
+
 
 KIND = Kind(
     name="hopfield",

@@ -11,18 +11,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from gatewood.kinds.estimator import Estimator, estimator
 from gatewood.kinds.hopfield import KIND
-from gatewood.kinds.hopfield.fit import fit_memory
+from gatewood.kinds.hopfield.fit import fit_memory, prepare
+from gatewood.kinds.settings import Ignored
 from gatewood.models.data.read import read_table
 from gatewood.models.data.table import Table, as_table
 from gatewood.models.errors import InputError
 from gatewood.models.hopfield.answers import Recall, Trace, Units
 from gatewood.models.hopfield.golden import Hopfield
-from gatewood.models.hopfield.reading import read_patterns
 from gatewood.models.hopfield.settings import Memory
 
 
 @estimator
-class HopfieldMemory(Estimator, Memory):
+class HopfieldMemory(Estimator, Ignored, Memory):
     """Stores binary patterns or pictures, and restores them from noisy or partly hidden cues.
 
     Patterns and cues are arrays, DataFrames, or paths to a table or a folder of pictures. NaN in a
@@ -38,7 +38,7 @@ class HopfieldMemory(Estimator, Memory):
         settings = self._settings()
         if self.weights is not None:
             settings.weights = _table(self.weights)
-        patterns = read_patterns(_table(X, part="train"))
+        patterns = prepare(_table(X, part="train"), settings)
         self.model_, self.report_ = fit_memory(patterns, settings, self._options().board)
         self.levels_, self.n_features_in_ = patterns.levels, self.model_.units
         return self

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from gatewood.boards.board import Board
+from gatewood.kinds.hopfield import Settings
+from gatewood.models.data.columns import find_column
 from gatewood.models.data.read import read_table
 from gatewood.models.data.table import Table, as_table
 from gatewood.models.errors import InputError
@@ -15,7 +17,7 @@ from gatewood.models.hopfield.patterns import with_noise
 from gatewood.models.hopfield.reading import Patterns, read_patterns
 from gatewood.models.hopfield.report import Report, assess
 from gatewood.models.hopfield.rules import signed_bits
-from gatewood.models.hopfield.settings import DEFAULT_WEIGHT_BITS, MAX_MATRIX_UNITS, Settings
+from gatewood.models.hopfield.settings import DEFAULT_WEIGHT_BITS, MAX_MATRIX_UNITS
 from gatewood.models.hopfield.training import train
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
@@ -27,7 +29,7 @@ TEST_CUES = 200
 
 def split(table: Table, settings: Settings) -> tuple[Table, Table, str]:
     """A memory must hold every pattern, so it is tested on spoiled copies."""
-    patterns, rng = read_patterns(table), np.random.default_rng([settings.seed, 3])
+    patterns, rng = prepare(table, settings), np.random.default_rng([settings.seed, 3])
     count, units = patterns.units.shape
     flips = max(1, round(TEST_NOISE * units))
     cues = with_noise(np.resize(patterns.units, (max(count, TEST_CUES), units)), flips, rng)
@@ -36,6 +38,10 @@ def split(table: Table, settings: Settings) -> tuple[Table, Table, str]:
 
 
 def prepare(table: Table, settings: Settings) -> Patterns:
+    if ignored := [find_column(table, name, "to ignore") for name in settings.ignore]:
+        if len(set(ignored)) == table.frame.shape[1]:
+            raise InputError("every column is ignored, so there is nothing to store")
+        table = replace(table, frame=table.frame.drop(columns=ignored), picture_shape=None)
     return read_patterns(table)
 
 
