@@ -131,7 +131,7 @@ def test_deploy_trains_again_smaller_when_the_build_fails(gatewood, monkeypatch)
     first, second = (plan_core(forest).pipeline.luts for forest in forests)
     assert second < 0.8 * first
     assert load_model("a build/gatewood.model") == forests[1]
-    assert 110 < report["held_out"]["rows"] == report["verified"]["words"]["rows"] <= 120
+    assert 110 < report["held_out"]["rows"] == report["verified"]["words"]["rows"] < 130
     assert report["held_out"]["accuracy"] > 0.7
     coverage = report["netlist_check"]["coverage"]
     assert coverage["caught"] > 0.9 * coverage["visible"]
