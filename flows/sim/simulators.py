@@ -182,13 +182,3 @@ def _fetch(package: _Package, home: Path) -> None:
         (stage / PREFIX).rename(home)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
-
-
-def lint(source: Path) -> str:
-    """What `verilator --lint-only -Wall` finds in a Verilog file: nothing, if it is clean."""
-    verilator = ensure_simulator("verilator")
-    with work_folder() as folder:
-        shutil.copy(source, folder)
-        command = [*verilator.compiler, "--lint-only", "--quiet", "-Wall", source.name]
-        result = run_program(command, folder, variables=verilator.enter(folder))
-    return result.stdout if result.returncode else ""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from linting import lint
 from random_networks import random_map, random_network
 
 from gatewood.boards.board import load_board
@@ -12,7 +13,6 @@ from gatewood.flows import simulate as flow
 from gatewood.flows.build.project import FAMILIES, NETLIST
 from gatewood.flows.sim.gatelevel import netlist_verilog, write_gate_level
 from gatewood.flows.sim.primitives import primitive_models
-from gatewood.flows.sim.simulators import lint
 from gatewood.flows.simulate import MismatchError, simulate
 from gatewood.flows.tools import run_yosys
 from gatewood.models.dense.golden import Layer, Shape

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from linting import lint
 from random_models import random_forest
 
 from gatewood.boards.board import load_board
-from gatewood.flows.sim.simulators import lint
 from gatewood.flows.simulate import simulate
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError

@@ -3,11 +3,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from linting import lint
 from random_memories import random_cues, random_memory
 from recall_timing import timed_recalls
 
 from gatewood.boards.board import load_board
-from gatewood.flows.sim.simulators import lint
 from gatewood.flows.simulate import MismatchError, simulate
 from gatewood.models.errors import InputError
 from gatewood.models.hopfield.answers import Status

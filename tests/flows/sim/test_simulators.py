@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import plain_core
 import pytest
+from linting import lint
 from plain_core import Plain
 
 from gatewood.flows.errors import ToolError
 from gatewood.flows.sim import simulators
-from gatewood.flows.sim.simulators import default_simulator, ensure_simulator, find_simulator, lint
+from gatewood.flows.sim.simulators import default_simulator, ensure_simulator, find_simulator
 from gatewood.flows.simulate import simulate
 
 
