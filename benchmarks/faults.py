@@ -3,14 +3,16 @@
 The search may start from the training rows. It is judged by the faults that a million other words
 show: the test rows, those rows perturbed, and random words. For a forest, `--rtl` and
 `--bitstreams` then plant some of those faults in real circuits, whose check must fail.
+With an empty folder as NUMBA_CACHE_DIR, the first search takes as long as a new user's.
 """
 
 from argparse import ArgumentParser
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
+from numpy.typing import NDArray
 from timing import cpu_seconds
 
 from gatewood import load_model, read_table
@@ -20,7 +22,7 @@ from gatewood.flows.simulate import MismatchError, simulate
 from gatewood.flows.tools import work_folder
 from gatewood.models.encoding.words import Words, to_fields
 from gatewood.models.faults.checks import Checks, directed_checks
-from gatewood.models.faults.forest import Fault
+from gatewood.models.faults.forest import Fault, ForestFaults
 from gatewood.models.faults.search import Codes, Faults, random_codes
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.literals import OneOf
@@ -52,6 +54,14 @@ def other_words(faults: Faults, rows: Words, count: int) -> Iterator[Codes]:
         else:
             codes = np.rint(one + rng.normal(size=shape) * strength * sizes / 2).clip(0, sizes - 1)
         yield codes.astype(real.dtype)
+
+
+def shown(faults: Faults, rows: Words, count: int) -> NDArray[np.bool_]:
+    """Whether any of the other words shows each fault."""
+    visible = np.zeros(faults.count, bool)
+    for codes in other_words(faults, rows, count):
+        visible = faults.caught(codes, visible)
+    return visible
 
 
 def planted(forest: Forest, fault: Fault) -> Forest:
@@ -112,14 +122,14 @@ def main() -> None:
     model = load_model(args.model)
     training, test = (model.encode(read_table(args.data, part=part)) for part in ("train", "test"))
 
-    faults = directed_checks(model, seed=1).faults  # This also compiles the kernels.
-    visible = np.zeros(faults.count, bool)
-    for codes in other_words(faults, test, args.words):
-        visible = faults.caught(codes, visible)
+    start = cpu_seconds()
+    faults = directed_checks(model, training, seed=1).faults
+    print(f"the first search, which loads or compiles kernels: {cpu_seconds() - start:.1f} CPU s")
+    visible = shown(faults, test, args.words)
     print(f"{faults.total:,} faults; of {faults.count:,}, other words show {visible.sum():,}")
 
-    def share(words: Words) -> str:
-        return f"{faults.caught(to_fields(words, faults.widths))[visible].mean():.2%}"
+    def share(words: Words, among: NDArray = visible) -> str:
+        return f"{faults.caught(to_fields(words, faults.widths))[among].mean():.2%}"
 
     print(f"{len(test):,} test rows catch {share(test)}")
     for name, rows in ("from no rows", None), ("from the training rows", training):
@@ -130,18 +140,19 @@ def main() -> None:
         print(f"  the first 100: {share(words[:100])}; the first 1,000: {share(words[:1000])}")
         print(f"  {checks.coverage(words)}")
 
-    rng = np.random.default_rng(0)
+    if not isinstance(faults, ForestFaults):
+        return
+
+    kinds = np.array([fault.kind for fault in faults.listed])
+    groups = {kind: np.flatnonzero(visible & (kinds == kind)) for kind in np.unique(kinds[visible])}
+    print(*(f"  {kind}: {share(words, among)}" for kind, among in groups.items()), sep="\n")
+    # The kinds take turns, or nearly all would be table entries.
+    rng, turns = np.random.default_rng(0), cycle(groups.values())
     for level, count in ("core", args.rtl), ("bitstream", args.bitstreams):
-        outcomes: Counter[bool] = Counter()
-        for turn in range(count):
-            # The kinds take turns, or nearly all would be table entries.
-            listed = [faults.listed[index] for index in np.flatnonzero(visible)]
-            kinds = sorted({fault.kind for fault in listed})
-            listed = [fault for fault in listed if fault.kind == kinds[turn % len(kinds)]]
-            fault = listed[rng.integers(len(listed))]
-            outcomes[fails_with(model, fault, checks, level)] += 1
-        if count:
-            print(f"{level}: the check fails for {outcomes[True]} of {count} planted faults")
+        chosen = [faults.listed[rng.choice(next(turns))] for _ in range(count)]
+        if chosen:
+            failed = sum(fails_with(model, fault, checks, level) for fault in chosen)
+            print(f"{level}: the check fails for {failed} of {count} planted faults")
 
 
 if __name__ == "__main__":

@@ -29,5 +29,5 @@ def emulate(
     job = EmulationJob(wiring=wiring_of(top), gap=plan_pace(top.core, top.transport).gap)
     with work_folder() as folder:
         bench = Bench(tool, [write_verilog(top, TOP_NAME, folder)], TOP_NAME, folder)
-        verdict = bench.run("gatewood.cocotb_tests.emulator", job, on_ready)
-    raise ToolError(f"the simulated board stopped: {verdict}")
+        bench.run("gatewood.cocotb_tests.emulator", job, on_ready)
+    raise ToolError("the simulated board stopped")

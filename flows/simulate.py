@@ -1,6 +1,7 @@
 """Checking a circuit against its golden model, at any level from the core to the bitstream."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -32,6 +33,7 @@ RANDOM_WORDS = 512
 CORE_CLOCKS = 100_000
 PIN_CLOCKS = {"icarus": 20_000, "verilator": 400_000}
 """Each is what the directed words may cost at worst. At the pins the rows get half as much."""
+LEAST_CORE_WORDS, LEAST_PIN_WORDS = 8, 2
 
 
 def simulate(
@@ -54,10 +56,11 @@ def simulate(
 ) -> dict[str, Any]:
     """Run the tests of a level on directed words and on `inputs`, and return a summary.
 
-    The best directed words are sent, as many as fit `clocks`. They are searched for, unless given
-    as `checks`. Only the first `rows` inputs are sent: by default all of them to a core, and what
-    is quick to a chip. The circuit is generated anew, or comes from the folder `build`, or is the
-    HDL in `sources`. Under `ghdl` it is the core's VHDL. cocotb's `test_modules` are run last.
+    The best directed words are sent, as many as fit `clocks`: by default what is quick, but no
+    fewer than the rows. They are searched for, unless given as `checks`. Only the first `rows`
+    inputs are sent: by default all of them to a core, and what is quick to a chip. The circuit is
+    generated anew, or comes from the folder `build`, or is the HDL in `sources`. Under `ghdl` it is
+    the core's VHDL. cocotb's `test_modules` are run last.
     """
     model = as_model(model)
     if level not in LEVELS:
@@ -77,10 +80,15 @@ def simulate(
     simulator = tool.name
 
     checks = checks or directed_checks(model, inputs, seed)
-    clocks = clocks or (PIN_CLOCKS[simulator] if top else CORE_CLOCKS)
-    groups = _choose_words(core, top, checks, clocks, np.random.default_rng(seed))
-    quick = max(2, int(clocks / 2 / _word_clocks(top))) if top else None
-    chosen, others = inputs[: quick if rows is None else rows], np.concatenate([*groups.values()])
+    quick_clocks = PIN_CLOCKS[simulator] if top else CORE_CLOCKS
+    word_clocks = _word_clocks(top) if top else core.interval
+    least = LEAST_PIN_WORDS if top else LEAST_CORE_WORDS
+    quick = max(least, int(min(quick_clocks, clocks or quick_clocks) / word_clocks))
+    chosen = inputs[: max(least, quick // 2) if top and rows is None else rows]
+    # A directed word is worth more than a row, so whoever waits for the rows gets as many of them.
+    most = max(least, int(clocks / word_clocks)) if clocks else max(quick, len(chosen))
+    groups = _choose_words(model, checks, most, quick, bool(top), np.random.default_rng(seed))
+    others = np.concatenate([*groups.values()])
     modules = [f"gatewood.cocotb_tests.{'pin' if top else 'core'}_bench", *test_modules]
     measured: dict[str, Any] = {}
     with work_folder() as folder:
@@ -113,6 +121,9 @@ def simulate(
     coverage = checks.coverage(np.concatenate([others, chosen]))
     log.info("The %s matches the golden model under %s (%s).", level, simulator, sent)
     log.info("%s", coverage)
+    if most < len(checks.directed):
+        needed = math.ceil((len(checks.directed) + 1) * word_clocks)
+        log.info("--clocks %d sends all %s directed words.", needed, f"{len(checks.directed):,}")
     if rows is None and len(chosen) < len(inputs):
         log.info("The pins are slow to simulate; --rows %d sends every row.", len(inputs))
     summary = {"level": level, "simulator": simulator, "words": counts}
@@ -143,16 +154,18 @@ def _word_clocks(top: Top) -> float:
 
 
 def _choose_words(
-    core: Core, top: Top | None, checks: Checks, clocks: int, rng: np.random.Generator
+    model: Model, checks: Checks, most: int, quick: int, at_pins: bool, rng: np.random.Generator
 ) -> dict[str, Words]:
-    """All but the rows, in the order of sending. The last two groups get at least a small share."""
-    affordable = max(2, int(clocks / _word_clocks(top))) if top else max(8, clocks // core.interval)
-    directed = checks.directed[:affordable]
-    spare = max(1, affordable // 16, (affordable - len(directed)) // 2)
+    """All but the rows, in the order of sending: up to `most` directed words, and then the others.
+
+    Those share what is left of the `quick` words that a short run holds, but always get a few.
+    """
+    directed = checks.directed[:most]
+    spare = max(1, quick // 16, (quick - len(directed)) // 2)
     return {
         "directed words": directed,
-        "corner cases": rng.permutation(checks.corners)[:spare] if top else checks.corners,
-        "random words": words.random_words(min(RANDOM_WORDS, spare), core.model.input_bits, rng),
+        "corner cases": rng.permutation(checks.corners)[:spare] if at_pins else checks.corners,
+        "random words": words.random_words(min(RANDOM_WORDS, spare), model.input_bits, rng),
     }
 
 

@@ -10,6 +10,7 @@ from gatewood.models.faults.checks import directed_checks
 from gatewood.models.files import Inputs, check_output_folder, staged_folder
 from gatewood.models.model import Fitted, Model, as_model
 from gatewood.models.modelfile import fingerprint
+from gatewood.models.progress import log
 from gatewood.rtl.convert import write_verilog, write_vhdl
 from gatewood.rtl.core import Core, CoreOptions, Port, plan_core
 from gatewood.rtl.names import check_name
@@ -67,17 +68,20 @@ def write_rtl(
     hex_files = VECTOR_FILES * (vectors is not None) + CHECK_FILES * checks
     check_output_folder(folder, [source, fusesoc, MANIFEST, *hex_files], inputs)
     core = plan_core(model, options)
-    directed = directed_checks(model, vectors).words if checks else None
+    found = directed_checks(model, vectors) if checks else None
     # Another model's vectors would be wrong for this one.
     with staged_folder(folder, stale=VECTOR_FILES + CHECK_FILES) as stage:
         write_source(core, name, stage)
         manifest: dict[str, Any] = {"top": name, "language": lang, "sources": [source]}
-        manifest |= write_vectors(core, stage, vectors, directed)
+        manifest |= write_vectors(core, stage, vectors, found.words if found else None)
         manifest |= core.details() | model.word_layout()
         (stage / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
         (stage / fusesoc).write_text(
             FUSESOC_CORE.format(file_type=file_type, source=source, name=name, **manifest)
         )
+    if found:
+        coverage = found.coverage(found.words)
+        log.info("%s has %s words. %s", CHECK_FILES[0], f"{len(found.words):,}", coverage)
     return manifest
 
 

@@ -21,22 +21,23 @@ class Coverage(NamedTuple):
     caught: int
 
     def __str__(self) -> str:
-        start = f"The words that were sent catch {self.caught:,} of"
+        """The first share is of all faults, since a poor search would flatter the second."""
+        of = f"the model's {self.faults:,} single faults"
+        if self.simulated < self.faults:
+            of = f"a random {self.simulated:,} of {of}"
+        share = _percent(self.caught, self.simulated)
+        text = f"These words catch {self.caught:,} of {of} ({share})."
         if self.visible is None:
-            return (
-                f"{start} a random {self.simulated:,} of the model's {self.faults:,} single faults "
-                f"({_percent(self.caught, self.simulated)}). Some faults cannot change an answer."
-            )
+            return f"{text} Some faults cannot change an answer."
         return (
-            f"{start} the {self.visible:,} single faults that are known to change an answer "
-            f"({_percent(self.caught, self.visible)}). "
-            f"No word was found for the model's other {self.faults - self.visible:,}."
+            f"{text} That is {_percent(self.caught, self.visible)} of the {self.visible:,} "
+            "for which a word was found that changes the answer."
         )
 
 
 def _percent(part: int, whole: int) -> str:
     """Rounded down, so that 100% means all."""
-    return f"{1000 * part // max(1, whole) / 10:g}%"
+    return f"{1000 * part // whole / 10 if whole else 100:g}%"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.faults.kernels import CODE, FIELD, justify, simulate_forest
+from gatewood.models.faults.kernels import CODE, FIELD, SITE, justify, simulate_forest
 from gatewood.models.faults.search import MASKED, Codes, Faults, sample
 from gatewood.models.forest.bitslice import leaders, plane_maker, run_gates, tally
 from gatewood.models.forest.golden import Forest, Gate
@@ -17,6 +17,8 @@ MOST_FAULTS = 2**16
 """It bounds the memory: there is a bit for each fault and each word that was found."""
 CODE_CHOICES = 8
 """How many codes of each outcome the search knows for a literal that is no threshold."""
+SET_CODES = 2**8
+"""A set can wrongly gain any of so many of the lowest codes. No column has more categories."""
 ALWAYS = Gate(0b11, (0,))
 
 
@@ -50,7 +52,7 @@ def list_faults(forest: Forest) -> Iterator[Fault]:
                 if 0 <= code < size:
                     yield Fault("threshold", index, step, index, field=field, code=code)
         elif isinstance(literal, OneOf):
-            for code in range(size):
+            for code in sorted({*range(min(size, SET_CODES)), *literal.codes}):
                 yield Fault("set member", index, code, index, field=field, code=code)
     for raised, step in enumerate((-1, 1)):
         for index, (signal, candidate, _) in enumerate(forest.votes):
@@ -68,16 +70,14 @@ class ForestFaults(Faults):
         self.listed = [faults[index] for index in sample(len(faults), MOST_FAULTS, rng)]
         self.total, self.count, self.widths = len(faults), len(self.listed), forest.encoder.widths
         self._word_work = 200 + 0.5 * len(forest.gates) + 3 * len(self.widths)
-        self._rows = np.array(
-            [(*fault.when.row, fault.field, fault.code, fault.site) for fault in self.listed],
-            np.int32,
-        )
+        self._conditions = np.array([fault.when.row for fault in self.listed], np.int32)
+        self._rows = np.array([(fault.field, fault.code, fault.site) for fault in self.listed])
         # A gate of the biases' faults reads signal 0, so even a constant forest needs one.
         literals = forest.literals or (AtLeast(0, 1),)
         self._planes, self._arrays = plane_maker(literals), forest.arrays
         self._behind = _cones(forest)
         self._ranges = np.array([_ranges(item, self.widths[item.field], rng) for item in literals])
-        self._rows[:, -1] += len(literals) - len(forest.literals)
+        self._rows[:, SITE] += len(literals) - len(forest.literals)
 
     def simulate(self, codes: Codes, faults: NDArray, shown: NDArray) -> tuple[NDArray, NDArray]:
         (gates, votes, biases), literals = self._arrays, self._planes(np.ascontiguousarray(codes.T))
@@ -85,13 +85,12 @@ class ForestFaults(Faults):
         good = literals, run_gates(gates, literals), scores.T.copy(), leaders(scores)
         codes = np.ascontiguousarray(codes)
         self.work += len(codes) * (self._word_work + len(faults) / 20)
-        return simulate_forest(codes, *good, gates, votes, *self._behind, self._rows[faults], shown)
+        chosen = self._conditions[faults], self._rows[faults]
+        return simulate_forest(codes, *good, gates, votes, *self._behind, *chosen, shown)
 
     def excite(self, codes: Codes, faults: NDArray, distances: NDArray, seed: int) -> None:
-        rows = self._rows[faults]
-        goals = np.where(
-            distances[:, None] > MASKED, rows[:, :FIELD], np.array(ALWAYS.row, np.int32)
-        )
+        rows, goals = self._rows[faults], self._conditions[faults]
+        goals[distances <= MASKED] = ALWAYS.row
         justify(codes, goals, self._arrays[0], self._ranges, seed)
         words = np.flatnonzero(rows[:, FIELD] >= 0)
         codes[words, rows[words, FIELD]] = rows[words, CODE]
@@ -120,7 +119,9 @@ def _ranges(literal: Literal, width: int, rng: np.random.Generator) -> NDArray:
     if isinstance(literal, AtLeast):
         choices = [[(0, literal.threshold - 1)], [(literal.threshold, top)]]
     else:
-        codes = rng.permutation(top + 1)
+        members = literal.codes if isinstance(literal, OneOf) else ()
+        others = rng.choice(top + 1, min(top + 1, SET_CODES), replace=False)
+        codes = rng.permutation(np.union1d(others, np.array(members, int)))
         held = literal.holds(codes)
         choices = [np.c_[codes, codes][held == level] for level in (False, True)]
     spans = np.array([np.resize(spans, (CODE_CHOICES, 2)) for spans in choices]).clip(0, top)

@@ -25,7 +25,7 @@ class HopfieldFaults(Faults):
         else:
             self._pairs = np.column_stack(np.tril_indices(units, -1))
             self._bits = int(max(memory.weights.max(), ~memory.weights.min())).bit_length() + 1
-            self.total, self._recall_work = len(self._pairs) * self._bits, 5000 + units**2
+            self.total, self._recall_work = len(self._pairs) * self._bits, 5000 + units**2 // 4
         affordable = int(SEARCH_WORK / (LEAST_ROUNDS * self.batch * self._recall_work))
         self._chosen = sample(self.total, max(16, affordable), rng)
         self.count = len(self._chosen)

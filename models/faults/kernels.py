@@ -7,8 +7,8 @@ from gatewood.models.faults.search import FAR, MASKED, UNEXCITED
 from gatewood.models.forest.bitslice import TABLE, Planes, run_gate
 from gatewood.models.kernels import kernel
 
-FIELD, CODE, SITE = TABLE + 1, TABLE + 2, TABLE + 3
-"""A forest's fault acts where a gate is high and, unless its FIELD is -1, that field has CODE."""
+FIELD, CODE, SITE = range(3)
+"""A forest's fault acts where its condition, a gate, is high, and FIELD (unless -1) has CODE."""
 JUSTIFIED_SIGNALS = 64
 """Gates that share their inputs would otherwise lead back along exponentially many paths."""
 _ONE = np.uint64(1)
@@ -50,6 +50,7 @@ def simulate_forest(
     votes: NDArray,
     cones: tuple[NDArray, NDArray],
     reached: tuple[NDArray, NDArray],
+    conditions: NDArray,
     faults: NDArray,
     shown: NDArray,
 ) -> tuple[NDArray, NDArray]:
@@ -85,7 +86,7 @@ def simulate_forest(
                 for vote in changed:
                     for i in range(length):
                         passes[i] |= faulty[votes[vote, 0], i] ^ good[votes[vote, 0], i]
-        run_gate(faults[fault], faults[fault, TABLE], literals, outputs, acts)
+        run_gate(conditions[fault], conditions[fault, TABLE], literals, outputs, acts)
         field, code, least = faults[fault, FIELD], faults[fault, CODE], FAR
         for i in range(length):
             bits = passes[i] & acts[i]

@@ -123,6 +123,16 @@ def test_coverage_counts_only_the_words_that_were_sent():
     assert least <= summary["coverage"]["caught"] < most < summary["coverage"]["visible"]
 
 
+def test_a_slow_core_gets_as_many_directed_words_as_rows(monkeypatch, caplog):
+    monkeypatch.setattr(flow, "CORE_CLOCKS", 10)
+    checks = directed_checks(FOREST)
+    with caplog.at_level("INFO", "gatewood"):
+        assert simulate(FOREST, ROWS[:25], checks=checks)["words"]["directed words"] == 25
+    advised = int(re.search(r"--clocks (\d+) sends all", caplog.text)[1])
+    summary = simulate(FOREST, ROWS[:1], checks=checks, clocks=advised)
+    assert summary["words"]["directed words"] == len(checks.directed) > 25
+
+
 def test_an_estimator_serves_as_its_model(tmp_path):
     estimator = SimpleNamespace(model_=FOREST)
     assert write_rtl(estimator, tmp_path) == write_rtl(FOREST, tmp_path)
@@ -165,7 +175,8 @@ def test_the_command_passes_and_says_what_it_sent(command, capsys):
     assert main([*command, "--rows", "7"]) == 0
     said = capsys.readouterr().err
     assert "matches the golden model under icarus (rows: 7," in said
-    assert "single faults that are known to change an answer (100%)" in said
+    assert re.search(r"single faults \(\d\d\.?\d?%\)\. That is 100% of the", said)
+    assert "--clocks" not in said
 
 
 @pytest.mark.parametrize(

@@ -142,5 +142,27 @@ def test_a_constant_forest_has_words_too():
     assert len(checks.words) and checks.coverage(checks.words).faults == 4
 
 
-def test_a_share_is_never_rounded_up():
-    assert "(99.9%)" in str(Coverage(30_000, 30_000, 20_000, 19_999))
+def test_a_wide_fields_codes_are_not_all_listed():
+    forest = random_forest(14, classes=3, fields=2, width=32)
+    checks = directed_checks(forest)
+    assert checks.faults.total < 2000 and len(checks.directed)
+
+
+def test_the_share_of_all_faults_comes_first_and_none_is_rounded_up():
+    said = str(Coverage(30_000, 30_000, 20_000, 19_999))
+    assert "19,999 of the model's 30,000 single faults (66.6%). That is 99.9% of the 20,000" in said
+
+
+def test_the_words_catch_what_many_other_words_show(benchmark):
+    """The benchmark's claim, on a forest with too many inputs to try them all."""
+    forest, rng = (
+        random_forest(5, classes=6, trees=60, fields=12, width=6),
+        np.random.default_rng(0),
+    )
+    checks = directed_checks(forest)
+    visible = benchmark.shown(checks.faults, random_words(500, forest.input_bits, rng), 100_000)
+    directed, noise = (
+        checks.faults.caught(to_fields(words, checks.faults.widths))[visible].mean()
+        for words in (checks.directed, random_words(len(checks.directed), forest.input_bits, rng))
+    )
+    assert len(checks.directed) <= 2000 and directed >= 0.99 and noise < 0.8
