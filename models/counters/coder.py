@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from gatewood.models.counters.walks import Code, flipping_steps, random_walk
 from gatewood.models.encoding.fields import Field, NumericField
-from gatewood.models.encoding.targets import Quantity
 from gatewood.models.forest.bitslice import Planes, plane_maker
 from gatewood.models.forest.candidates import candidate_literals
 from gatewood.models.forest.literals import Literal
@@ -62,25 +61,3 @@ def level_code(levels: int, rng: np.random.Generator) -> Code:
     """A random walk of one flip a step, which is cheap to decode, less its constant bits."""
     walk = random_walk(levels, OUTPUT_ROOM * (levels - 1), 1, rng)
     return walk[:, np.diff(walk, axis=0).any(axis=0)]
-
-
-def quantised(values: NDArray, count: int) -> tuple[Quantity, NDArray[np.intp]]:
-    """At most `count` even levels over the values' range, and each value's level."""
-    distinct = np.unique(values)
-    low, span, gap = distinct[0], distinct[-1] - distinct[0], np.diff(distinct).min()
-    # The end levels lie on the extremes, or half a step inside them.
-    scales = [(low, span / (count - 1)), (low + span / count / 2, span / count)]
-    if span < (count - 0.5) * gap:
-        # A few evenly spaced values, such as counts, keep a level each.
-        scales.insert(0, (low, span / round(span / gap)))
-
-    def levels(offset: float, step: float) -> NDArray[np.intp]:
-        return np.rint((values - offset) / step).clip(0, count - 1).astype(np.intp)
-
-    def error(scale: tuple[float, float]) -> float:
-        offset, step = scale
-        return np.mean(((offset + step * levels(offset, step) - values) / span) ** 2).round(12)
-
-    offset, step = map(float, min(scales, key=error))
-    chosen = levels(offset, step)
-    return Quantity(int(chosen.max()).bit_length(), offset, step), chosen

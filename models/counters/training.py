@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.counters.circuit import assemble
-from gatewood.models.counters.coder import Coder, class_code, level_code, quantised
+from gatewood.models.counters.coder import Coder, class_code, level_code
 from gatewood.models.counters.pruning import Pruned, best_at
 from gatewood.models.counters.settings import MOST_VOTERS, Settings
 from gatewood.models.counters.voter import SAMPLE, train_voter
@@ -17,10 +17,13 @@ from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import transpose
 from gatewood.models.forest.compaction import compact
+from gatewood.models.forest.diagram import diagram_forests
 from gatewood.models.forest.golden import Forest
-from gatewood.models.forest.training import Sizer
+from gatewood.models.forest.selection import Judge, Sizer
 from gatewood.models.forest.trees import firing
+from gatewood.models.levels import quantised
 from gatewood.models.progress import log, progress_bar
+from gatewood.models.rare import is_detection, part_rows, repeats, sample
 from gatewood.models.threads import parallel_map
 
 MOST_ROWS = 65_536
@@ -33,7 +36,8 @@ VOTER_COUNTS = (1, 3, 5, 7, 9, 11, 15, 19, 25, 31, 39, 49, 63, 81, MOST_VOTERS)
 SURE_VOTERS = 15
 """A narrow vote that is right on every training row does worse on new rows than a wide one."""
 QUANTITY_VOTERS = 9
-USUAL_MOST_LEVELS = 64
+USUAL_LEVELS, LEVEL_ROOM = (4, 64), 1.5
+"""The levels' square may pass the budget by this factor, so that 1,000 LUTs have 32."""
 LEAST_GAIN = 0.01
 """The share of the training error that more voters must remove."""
 
@@ -44,9 +48,14 @@ class CounterTrainer:
     def __init__(self, examples: Examples, sizer: Sizer, seed: int, **settings: Any) -> None:
         if examples.pictures.size:
             raise InputError("the counters rule does not distort pictures; leave out --image")
-        self._settings, self._sizer, self._encoder = Settings(**settings), sizer, examples.encoder
+        self._settings, self._encoder = Settings(**settings), examples.encoder
         self._rng = rng = np.random.default_rng(seed)
-        self._measure = "accuracy" if examples.classes else "r2"
+        rows = deciding = np.arange(len(examples.labels))
+        self._measure = "Training accuracy" if examples.classes else "Training r2"
+        if is_detection(examples.labels):
+            _, _, rows, deciding = part_rows(examples, 0, rng)
+            self._measure = "F1 of the rare class"
+        self._diagrams = diagram_forests(examples)
         self._target: Target
         truth = labels = examples.labels
         if examples.classes:
@@ -55,10 +64,14 @@ class CounterTrainer:
             self._guess = self._constant(self._target, *(int(c == commonest) for c in classes))
         else:
             self._guess = self._constant(Quantity(1, float(truth.mean()), float(truth.std())), 0)
-            self._target, labels = quantised(truth, self._settings.levels or self._usual_levels())
+            levels = self._settings.levels or _usual_levels(sizer(self._guess)[1])
+            self._target, labels = quantised(truth, levels)
             self._code = level_code(labels.max() + 1, rng)
-        kept = rng.permutation(len(labels))[: min(MOST_ROWS, MOST_SCORES // len(self._code))]
-        self._codes, self._labels, self._truth = examples.codes[:, kept], labels[kept], truth[kept]
+        most = min(MOST_ROWS, MOST_SCORES // len(self._code))
+        kept = sample(rows, truth, most, rng)
+        self._judge = Judge(examples, kept if rows is deciding else deciding, sizer)
+        self._codes, self._labels = examples.codes[:, kept], labels[kept]
+        self._repeats = repeats(truth)[kept]
         self._coder = Coder(self._encoder.fields, self._codes, self._labels, rng)
         self._rounds: list[list[list[Pruned]]] = []
         """For each round and each bit, the prunings of one tree."""
@@ -77,7 +90,7 @@ class CounterTrainer:
         leads = np.zeros(desired.shape, np.float32)
         with parallel_map(bits) as run, progress_bar("Adapting", unit="tree") as bar:
             for voters in range(1, most + 1):
-                weights = np.abs(desired - self._expected_bits(leads)) + 1e-9
+                weights = self._repeats * np.abs(desired - self._expected_bits(leads)) + 1e-9
                 self._rounds.append([])
                 trained = run(train, desired, weights, self._rng.spawn(bits))
                 for lead, prunings in zip(leads, trained, strict=True):
@@ -89,21 +102,25 @@ class CounterTrainer:
                     self._counts.append(voters)
                     forest = self._forest(voters, LEAF_PRICES[0])
                     settled = voters == 1 or voters >= SURE_VOTERS
-                    if (settled and not self._error(forest)) or not self._fits(forest):
+                    if (settled and not self._judge.error(forest)) or not self._judge.fits(forest):
                         break
         return self.trim()
 
     def trim(self) -> Forest:
         """The best on the training rows of the forests that pruning brings within budget."""
-        best, chosen, least = self._guess, 0, self._error(self._guess)
+        best, chosen, least = self._guess, 0, self._judge.error(self._guess)
         for voters in self._counts:
             forest = self._pruned_to_fit(voters)
-            if forest and (error := self._error(forest)) <= (1 - LEAST_GAIN) * least:
+            if forest and (error := self._judge.error(forest)) <= (1 - LEAST_GAIN) * least:
                 best, chosen, least = forest, voters, error
         log.info(
-            "Bits in the answer's word: %d. Trees voting on each: %d. Training %s: %.4f.",
+            "Bits in the answer's word: %d. Trees voting on each: %d. %s: %.4f.",
             *(self._code.shape[1], chosen, self._measure, 1 - least),
         )
+        for diagram in self._diagrams:
+            if self._judge.error(diagram) < least and self._judge.fits(diagram):
+                log.info("The trees miss some rows of the truth table, so it is compiled instead.")
+                best = diagram
         return compact(best)
 
     def _expected_bits(self, leads: NDArray) -> NDArray:
@@ -119,30 +136,25 @@ class CounterTrainer:
         return odds / (odds.sum(axis=0) if rivals else 1 + odds)
 
     def _pruned_to_fit(self, voters: int) -> Forest | None:
-        if self._fits(forest := self._forest(voters, LEAF_PRICES[0])):
+        if self._judge.fits(forest := self._forest(voters, LEAF_PRICES[0])):
             return forest
-        least = bisect_left(LEAF_PRICES, True, key=lambda p: self._fits(self._forest(voters, p)))
+        least = bisect_left(
+            LEAF_PRICES, True, key=lambda p: self._judge.fits(self._forest(voters, p))
+        )
         return self._forest(voters, LEAF_PRICES[least]) if least < len(LEAF_PRICES) else None
 
     def _forest(self, voters: int, leaf_price: float) -> Forest:
         bits = zip(*self._rounds[:voters], strict=True)
         trees = [[best_at(leaf_price, prunings) for prunings in bit] for bit in bits]
-        return assemble(trees, self._coder, self._code, self._encoder, self._target)
+        forest = assemble(trees, self._coder, self._code, self._encoder, self._target)
+        return self._judge.with_decision_points(forest)
 
     def _constant(self, target: Target, *biases: int) -> Forest:
         return Forest(
             encoder=self._encoder, target=target, literals=(), gates=(), votes=(), biases=biases
         )
 
-    def _fits(self, forest: Forest) -> bool:
-        size, budget = self._sizer(compact(forest))
-        return size <= budget
 
-    def _error(self, forest: Forest) -> float:
-        score = forest.target.score(forest.answer_codes(self._codes), self._truth)
-        return 1 - score[self._measure]
-
-    def _usual_levels(self) -> int:
-        """A power of two near the budget's square root, which leaves most of it to the trees."""
-        _, budget = self._sizer(compact(self._guess))
-        return min(2 ** int(np.log2(1.5 * max(budget, 16)) / 2), USUAL_MOST_LEVELS)
+def _usual_levels(budget: int) -> int:
+    """A power of two near the budget's square root, which leaves most of it to the trees."""
+    return int(np.clip(2 ** int(np.log2(LEVEL_ROOM * max(budget, 1)) / 2), *USUAL_LEVELS))

@@ -22,7 +22,8 @@ PRIOR_ROWS = 4
 
 def calibrate(search: Search, shard: Shard, objective: Objective) -> None:
     logits = search.scorer()(shard.planes)[:, : len(shard.labels)]
-    search.biases += _corrections(logits, shard.targets(objective)) / search.terms.step
+    corrections = _corrections(logits, shard.targets(objective))
+    search.biases = search.biases + corrections / search.terms.step
     round_biases(search)
 
 

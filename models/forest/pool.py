@@ -14,6 +14,7 @@ from gatewood.models.forest.distortion import Distortion
 from gatewood.models.forest.fit import Floats
 from gatewood.models.forest.objectives import Objective
 from gatewood.models.forest.teacher import Teacher
+from gatewood.models.rare import repeats, sample
 
 SHARD_ROWS = 16384
 SYNTHETIC_PER_ROW = 16
@@ -23,6 +24,8 @@ MOST_SOURCE_ROWS = 4 * SHARD_ROWS
 MOST_DRAWN_ROWS = 24 * SHARD_ROWS
 MOST_DRAWN_SCORES = 2**26
 """A sweep looks at no more of the pool than this, which bounds its time and memory."""
+EXTREME = 4
+"""A quantity this many standard deviations out has no neighbour with a like answer."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,12 @@ class Pool:
     ) -> None:
         self._planes_of, self._examples = planes_of, examples
         self._distortion, self._teacher = distortion, teacher
-        rows = rng.permutation(rows)
+        rows = sample(rows, examples.labels, len(rows), rng)
         self._sources = np.sort(rows[:MOST_SOURCE_ROWS])
+        times = repeats(examples.labels)[self._sources]
+        self._turns = np.repeat(np.arange(len(times)), times)
+        self._few = times > 1
+        self._fixed = _fixed_rows(examples)[self._sources]
         if distortion is None:
             codes = examples.codes.take(self._sources, axis=1)
             groups = examples.strata()[self._sources]
@@ -91,12 +98,24 @@ class Pool:
             self._ordered = run(self._synthesise, [len(self._synthetic[0].labels)], rng.spawn(1))
 
     def _synthesise(self, size: int, rng: np.random.Generator) -> Shard:
-        picks = np.resize(rng.permutation(len(self._sources)), size)
+        picks = np.resize(rng.permutation(self._turns), size)
         examples, rows = self._examples, self._sources[picks]
         if self._distortion:
             codes = examples.encode_pictures(self._distortion.apply(examples.pictures[rows], rng))
         else:
             codes = self._blender.blend(picks, rng)
-        labels = examples.labels[rows]
-        taught = self._teacher.targets(codes, labels) if self._teacher else None
+        labels, fixed = examples.labels[rows], self._fixed[picks]
+        codes[:, fixed] = examples.codes[:, rows[fixed]]
+        # A teacher's leaves are too coarse for what only a few rows show.
+        teachable = ~(fixed | self._few[picks])
+        taught = self._teacher.targets(codes, labels, teachable) if self._teacher else None
         return Shard(self._planes_of(codes), labels, taught)
+
+
+def _fixed_rows(examples: Examples) -> NDArray[np.bool_]:
+    """Those that are only copied, since a row beside one of them need not have its answer."""
+    labels = examples.labels
+    if examples.classes or examples.is_truth_table:
+        return np.full(len(labels), examples.is_truth_table)
+    shares = labels / np.abs(labels).max()
+    return np.abs(shares - shares.mean()) > EXTREME * shares.std()

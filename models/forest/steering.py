@@ -5,6 +5,15 @@ import numpy as np
 from gatewood.models.forest.search import Search
 
 LEAST_PRICE = 1e-3
+"""A forest that grows no more at this price has nothing left to learn."""
+PRICE_GAIN, PRICE_FACTORS = 3, (0.75, 1.3)
+"""The price follows this power of the size's error, but no faster than the trees can follow it."""
+STEP_FACTOR = 1.03
+"""The most that the step changes in a sweep, since that moves every score at once."""
+LARGEST_VOTES = 0.7
+"""The step is right when the smallest votes are this many times as common as the largest."""
+FULL_CROWDING = 0.2
+"""The excess, as a share of all votes, at which the step changes fastest."""
 RIDGE = 2.0
 FEW_VOTES = 10
 
@@ -15,14 +24,14 @@ def reprice(search: Search, factor: float) -> None:
 
 def steer(search: Search, goal: float) -> None:
     """The price of a LUT rises while the forest is larger than `goal`, and falls while smaller."""
-    reprice(search, np.clip((search.luts / max(goal, 1)) ** 3, 0.75, 1.3))
+    reprice(search, np.clip((search.luts / max(goal, 1)) ** PRICE_GAIN, *PRICE_FACTORS))
 
 
 def adapt_step(search: Search, limits: tuple[float, float]) -> None:
     """Coarsen the step if votes crowd at the largest weight, and refine it at the smallest."""
     sizes = np.abs([voter.weights for voter in search.voters])
-    crowding = 0.7 * np.count_nonzero(sizes == 4) - np.count_nonzero(sizes == 1)
-    factor = 1.03 ** np.clip(crowding / (0.2 * np.count_nonzero(sizes) + 1), -1, 1)
+    crowding = LARGEST_VOTES * np.count_nonzero(sizes == 4) - np.count_nonzero(sizes == 1)
+    factor = STEP_FACTOR ** np.clip(crowding / (FULL_CROWDING * np.count_nonzero(sizes) + 1), -1, 1)
     search.set_terms(step=float(np.clip(search.terms.step * factor, *limits)))
 
 

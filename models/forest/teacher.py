@@ -11,24 +11,31 @@ from threadpoolctl import threadpool_limits
 from gatewood.models.examples import Examples
 from gatewood.models.forest.fit import Floats
 from gatewood.models.forest.objectives import Objective
+from gatewood.models.rare import Parts
 
 MOST_CLASSES = 8
 MOST_CELLS = 8_000_000
 """Rows times fields times classes. Past these limits, a teacher takes longer than the forest."""
 LEAST_ROWS_OF_CLASSES, LEAST_ROWS_OF_A_QUANTITY = 100, 20
 LEAST_SHARE = 0.4
+"""A teacher that earns a smaller share of a mix knows no more than the forest."""
+FIELD_SHARE = 0.5
+"""Each split looks at this share of the fields, which smooths the teacher's answers."""
+MORE_ROUNDS = 1.2
+"""More rows bear about as many more rounds."""
 
 
 def can_teach(examples: Examples) -> bool:
     classes = len(examples.classes)
     cells = examples.codes.size * (classes if classes > 2 else 1)
     least = LEAST_ROWS_OF_CLASSES if classes else LEAST_ROWS_OF_A_QUANTITY
-    return classes <= MOST_CLASSES and cells <= MOST_CELLS and len(examples.labels) >= least
+    affordable = classes <= MOST_CLASSES and cells <= MOST_CELLS
+    return affordable and len(examples.labels) >= least and not examples.is_truth_table
 
 
 class Teacher:
-    def __init__(self, examples: Examples, objective: Objective, held: NDArray, seed: int) -> None:
-        """It learns from the rows that are not `held`, while it gains on those that are."""
+    def __init__(self, examples: Examples, objective: Objective, parts: Parts, seed: int) -> None:
+        """It learns from the training rows, while it gains on those that are held."""
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
         self._examples, self._objective, self.share = examples, objective, 1.0
@@ -37,38 +44,40 @@ class Teacher:
         kind = HistGradientBoostingClassifier if self._classify else HistGradientBoostingRegressor
         self._trees = kind(
             max_iter=400,
-            max_features=0.5,
-            min_samples_leaf=int(np.clip(len(held) // 200, 2, 20)),
+            max_features=FIELD_SHARE,
+            min_samples_leaf=int(np.clip(len(self._labels) // 200, 2, 20)),
             l2_regularization=1.0,
             early_stopping=True,
             n_iter_no_change=20,
             random_state=seed,
         )
-        self._fit(~held, X_val=self._rows[held], y_val=self._labels[held])
+        self._parts, held = parts, parts.held
+        self._fit(parts.training, X_val=self._rows[held], y_val=self._labels[held])
 
-    def learn_all_rows(self) -> None:
-        """Start again with the held rows too, for a few more rounds than did best."""
+    def learn_final_rows(self) -> None:
+        """Start again on the rows of the final forest, for a few more rounds than did best."""
         rounds = max(1, int(np.argmax(self._trees.validation_score_)))
-        self._trees.set_params(max_iter=int(1.2 * rounds), early_stopping=False)
-        self._fit(slice(None))
+        self._trees.set_params(max_iter=int(MORE_ROUNDS * rounds), early_stopping=False)
+        self._fit(self._parts.final)
 
-    def weigh(self, rival: Floats, held: NDArray) -> None:
+    def weigh(self, rival: Floats) -> None:
         """Take the share of a mix with the `rival` outputs that does best on the held rows."""
+        held = self._parts.held
         towards_own = self._outputs(self._examples.codes[:, held]) - rival
         towards_truth = self._objective.targets(self._examples.labels[held]) - rival
         share = (towards_own * towards_truth).sum() / ((towards_own**2).sum() + 1e-9)
         self.share = float(np.clip(share, 0, 1))
 
-    def targets(self, codes: NDArray, labels: NDArray) -> Floats:
+    def targets(self, codes: NDArray, labels: NDArray, teachable: NDArray) -> Floats:
         """For blends: the teacher's share, and for the rest the labels that they came with."""
         given = self._objective.targets(labels)
-        return given + np.float32(self.share) * (self._outputs(codes) - given)
+        return given + np.float32(self.share) * teachable * (self._outputs(codes) - given)
 
     def _outputs(self, codes: NDArray) -> Floats:
         predict = self._trees.predict_proba if self._classify else self._trees.predict
         return np.array(predict(codes.T).T, np.float32, order="C", ndmin=2)
 
-    def _fit(self, rows: NDArray | slice, **validation: NDArray) -> None:
+    def _fit(self, rows: NDArray, **validation: NDArray) -> None:
         # Its sums depend a little on the number of threads.
         with threadpool_limits(1, "openmp"):
             self._trees.fit(self._rows[rows], self._labels[rows], **validation)

@@ -1,21 +1,24 @@
 """The trainer's schedule: grow a forest while that helps, then settle it on its budget."""
 
-from collections.abc import Callable
-from copy import deepcopy
+from copy import copy, deepcopy
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.examples import Examples, held_out_rows
+from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import plane_maker
 from gatewood.models.forest.calibration import calibrate
 from gatewood.models.forest.candidates import candidate_literals, literal_price
+from gatewood.models.forest.compaction import compact
+from gatewood.models.forest.diagram import diagram_forests
 from gatewood.models.forest.distortion import Distortion
 from gatewood.models.forest.export import export_forest
 from gatewood.models.forest.golden import Forest
+from gatewood.models.forest.growth import LearningCurve
 from gatewood.models.forest.objectives import Classification, Objective, Regression
 from gatewood.models.forest.pool import Pool, Shard
 from gatewood.models.forest.search import BATCH, Search
+from gatewood.models.forest.selection import Judge, Sizer
 from gatewood.models.forest.steering import (
     LEAST_PRICE,
     adapt_ridge,
@@ -28,17 +31,39 @@ from gatewood.models.forest.teacher import LEAST_SHARE, Teacher, can_teach
 from gatewood.models.forest.voting import Terms
 from gatewood.models.forest.working_set import working_set
 from gatewood.models.progress import log, progress_bar
+from gatewood.models.rare import part_rows
 from gatewood.models.threads import parallel_map
 
 VALIDATION_SHARE = 0.15
-MOST_VALIDATION_ROWS = 8192
+"""Enough to tell sizes apart, and few enough that the best size holds for all the rows."""
+TREE_LUTS, CLASS_LUTS = 10, 4.0
+"""About what one tree takes with its literals and votes, and one class in the argmax."""
+FIRST_SAVING = 0.01
+"""A guess that sets the first price: the first forest saves this share of the blind loss."""
 GROWTH = 1.1
 """How much larger each sweep may make the forest."""
-PATIENCE = 2.5
-"""Growth stops once a forest this many times the size of the best has done no better."""
-TREE_VISITS = 12_000
+SLACK = 0.05
+"""How far over its goal a forest may go for a while."""
+FULL_GROWN = 0.9
+"""The share of the budget at which growth ends. Settling fills the rest."""
+ALLOWANCE = 1.25
+"""A forest that stops growing settles at this many times its useful size, as it gains rows."""
+SMALL_FOREST = 100
+"""In LUTs. In a larger forest, no one tree matters enough to keep earlier states."""
+TREE_VISITS, SWEEP_VISITS, FULL_EFFORT_ROWS = 12_000, 20, 2000
 SWEEPS = (40, 200)
-"""Settling takes about `TREE_VISITS`, in a number of sweeps between these."""
+"""Settling takes about `TREE_VISITS`, or fewer on few rows, in a number of sweeps between these.
+A sweep's own work counts as `SWEEP_VISITS`."""
+STEP_FIXED, BIASES_WHOLE, LATE = 0.4, 0.7, 0.85
+"""The shares of settling at which the votes' step is fixed, the biases are rounded, and the budget
+becomes a hard limit. Each leaves the trees time to adapt before the next."""
+EXACTNESS_RATE, MOST_EXACTNESS = 1.1, 0.9
+"""Prices are nearly the real gates' before the late sweeps. A leaf keeps a little of its own
+price, lest idle leaves fill every gate."""
+AIM, LATE_FLOOR = 0.995, 0.97
+"""As shares of the goal: the price aims just under it, and late sweeps gain nothing far below."""
+TRIM_MARGIN, TRIM_PRICE_RISE = 0.5, 1.15
+"""Trimming aims this many LUTs under the budget, and raises the price until something gives."""
 WORKING_ROWS = 16384
 LATE_WORKING_ROWS = 3 * WORKING_ROWS
 """The noise of a small working set shakes trees out of poor shapes. A large one then cools them."""
@@ -50,13 +75,17 @@ TRIAL_SWEEPS = 12
 PICTURE_SWEEPS, PICTURE_ROWS = 4, 3
 """Distorted pictures never repeat, so they repay this many times the sweeps, and the rows."""
 
-Sizer = Callable[[Forest], tuple[float, int]]
-"""Gives a forest's size and the size that it may have, in LUTs."""
-
 
 class Trainer:
     def __init__(self, examples: Examples, sizer: Sizer, seed: int) -> None:
-        self._examples, self._sizer, self._rng = examples, sizer, np.random.default_rng(seed)
+        self._examples, self._rng = examples, np.random.default_rng(seed)
+        self._parts = part_rows(examples, VALIDATION_SHARE, self._rng)
+        self._judge = Judge(examples, self._parts.deciding, sizer)
+        self._is_table = examples.is_truth_table
+        self._kept = diagram_forests(examples)
+        """Finished forests, any of which may prove better than the last."""
+        self._least_errors: dict[int, float] = {}
+        """Those of the kept forests, by size."""
         fields = examples.encoder.fields
         self._literals = candidate_literals(fields, examples.codes, examples.strata())
         self._planes_of = plane_maker(self._literals)
@@ -66,74 +95,80 @@ class Trainer:
             Classification(labels, classes) if classes else Regression(labels)
         )
         step = self._objective.first_step
-        self._first_goal = 4.0 * max(2, len(classes)) + 10
-        # A first guess: the first forest saves a hundredth of the loss of guessing blindly.
-        terms = Terms(step, self._objective.blind_loss / 100 / self._first_goal)
+        self._first_goal = CLASS_LUTS * max(2, len(classes)) + TREE_LUTS
+        terms = Terms(step, FIRST_SAVING * self._objective.blind_loss / self._first_goal)
         self._search = Search(prices, self._objective.scores / step, terms)
-        self._sweeps, self._pool_size = 0, 1
+        self._curve, self._sweeps, self._pool_size = LearningCurve(), 0, 1
         self._budget = self._overhead = 0.0
         self.useful_luts = np.inf
         """The size past which growth no longer helped on the validation rows."""
 
     def fit(self) -> Forest:
-        rows = np.arange(len(self._examples.labels))
-        share = min(VALIDATION_SHARE, MOST_VALIDATION_ROWS / len(rows))
-        held = held_out_rows(self._examples.labels, share, self._rng)
-        pictures = self._examples.pictures.size > 0
+        parts, pictures = self._parts, self._examples.pictures.size > 0
         with parallel_map(BATCH) as self._map:
-            validation = Shard.of_rows(self._planes_of, self._examples, rows[held])
-            self._draw_on(rows[~held], DISTORTIONS[1] if pictures else None)
+            validation = Shard.of_rows(self._planes_of, self._examples, parts.held)
+            self._draw_on(parts.training, DISTORTIONS[1] if pictures else None)
             self._grow(validation)
             if pictures:
-                self._draw_on(rows, self._best_distortion(rows[~held], validation))
+                self._draw_on(parts.final, self._best_distortion(parts.training, validation))
             else:
-                self._draw_on(rows, None, self._better_teacher(held, validation))
-            visits = TREE_VISITS * min(1, len(rows) / 2000)
-            sweeps = int(np.clip(visits / (len(self._search.voters) + 20), *SWEEPS))
+                self._draw_on(parts.final, None, self._better_teacher(validation))
+            visits = TREE_VISITS * min(1, len(parts.final) / FULL_EFFORT_ROWS)
+            sweeps = int(np.clip(visits / (len(self._search.voters) + SWEEP_VISITS), *SWEEPS))
             sweeps *= PICTURE_SWEEPS if pictures else 1
             for sweep in progress_bar("Settling", sweeps, iterable=range(sweeps), unit="sweep"):
                 self._settle((sweep + 1) / sweeps)
+                self._keep_if_best()
         return self.trim()
 
     def trim(self) -> Forest:
-        """The forest, less whatever it must lose to be within budget as the sizer now sees it."""
+        """The best forest that is within budget as the sizer now sees it."""
         search, tries = self._search, 0
         with parallel_map(BATCH) as self._map:
-            while self._measure(final=True) > self._budget and search.voters:
+            while self._measure(forest := self._finished()) > self._budget and search.voters:
                 # A small forest may have no small step down, so more of a saving counts each time.
-                search.ceiling = self._budget - self._overhead - 0.5
+                search.ceiling = self._budget - self._overhead - TRIM_MARGIN
                 search.floor = search.ceiling - tries // 3
                 self._sweep(LATE_WORKING_ROWS)
                 tries += 1
-                reprice(search, 1.15 ** min(tries, 3))
-        return self._export()
+                reprice(search, TRIM_PRICE_RISE ** min(tries, 3))
+        best = self._judge.best([forest, *self._kept]) if self._kept else None
+        return compact(best or forest)
 
     def _grow(self, validation: Shard) -> None:
         """Until the budget, or until a much larger forest does no better on the validation rows."""
-        search, errors, best_error, best_size = self._search, [], np.inf, 0.0
+        search, curve = self._search, self._curve
+        curve.restart()
         goal, self.useful_luts = max(search.luts, self._first_goal), np.inf
         with progress_bar("Growing", unit="LUT") as bar:
             while True:
                 if self._sweeps % 4 == 0:
-                    self._measure()
+                    self._measure(self._export(search))
                 room = self._budget - self._overhead
                 goal = min(goal * GROWTH, max(2 * search.luts, goal), room)
-                search.ceiling = 1.05 * goal
+                search.ceiling = _with_slack(goal)
                 self._sweep(WORKING_ROWS)
                 steer(search, goal)
                 adapt_step(search, self._objective.steps)
                 size = search.luts + self._overhead
                 bar.total, bar.n = self._budget, int(np.clip(size, 0, self._budget))
                 bar.refresh()
-                errors.append(self._error(validation))
-                # The mean of a few keeps one lucky sweep from ending the growth.
-                if (error := float(np.mean(errors[-3:]))) < best_error:
-                    best_error, best_size = error, size
-                if size > PATIENCE * best_size + 40 or search.terms.lut_price <= LEAST_PRICE:
-                    self.useful_luts = 1.25 * best_size + 10
+                curve.add(size, self._errors(validation))
+                if curve.has_levelled() or search.terms.lut_price <= LEAST_PRICE:
+                    self.useful_luts = ALLOWANCE * curve.useful_size() + TREE_LUTS
                     return
-                if goal >= room and search.luts > 0.9 * room:
+                if goal >= room and search.luts > FULL_GROWN * room:
                     return
+
+    def _keep_if_best(self) -> None:
+        """A small forest changes by large steps, so its last state may be far from its best."""
+        search, goal = self._search, min(self._budget, self.useful_luts)
+        if goal > SMALL_FOREST or search.luts + self._overhead > goal + TREE_LUTS / 2:
+            return
+        size, error = int(search.luts + self._overhead), self._errors(self._pool.real[0]).sum()
+        if all(error < least for luts, least in self._least_errors.items() if luts <= size):
+            self._least_errors[size] = error
+            self._kept.append(self._finished())
 
     def _best_distortion(self, rows: NDArray, validation: Shard) -> Distortion | None:
         """Train a copy of the forest on each for a while, and keep the best on validation rows."""
@@ -143,27 +178,28 @@ class Trainer:
             self._draw_on(rows, distortion)
             for _ in range(TRIAL_SWEEPS):
                 self._settle(0.0)
-                errors.append(self._error(validation))
+                errors.append(self._errors(validation).sum())
             trials.append((sum(errors[TRIAL_SWEEPS // 2 :]), distortion, self._search))
         _, best, self._search = min(trials, key=lambda trial: trial[0])
         log.info("On validation rows, the best was %s.", best or "no distortion")
         return best
 
-    def _better_teacher(self, held: NDArray, validation: Shard) -> Teacher | None:
+    def _better_teacher(self, validation: Shard) -> Teacher | None:
         """A teacher, if one can be had that knows more than the forest about validation rows.
 
         A forest that had stopped short of its budget grows on under it.
         """
         if not can_teach(self._examples):
             return None
-        teacher = Teacher(self._examples, self._objective, held, int(self._rng.integers(2**31)))
-        teacher.weigh(self._outputs(validation), held)
+        seed = int(self._rng.integers(2**31))
+        teacher = Teacher(self._examples, self._objective, self._parts, seed)
+        teacher.weigh(self._outputs(validation))
         if teacher.share < LEAST_SHARE:
             return None
         if self.useful_luts < self._budget:
-            self._draw_on(np.flatnonzero(~held), None, teacher)
+            self._draw_on(self._parts.training, None, teacher)
             self._grow(validation)
-        teacher.learn_all_rows()
+        teacher.learn_final_rows()
         return teacher
 
     def _draw_on(
@@ -179,19 +215,21 @@ class Trainer:
     def _settle(self, progress: float) -> None:
         """One sweep, on terms that come closer to the hardware's as `progress` goes from 0 to 1."""
         search = self._search
-        if progress < 0.4:
+        if progress < STEP_FIXED:
             adapt_step(search, self._objective.steps)
-        if progress > 0.7 and self._examples.classes and not search.terms.whole_biases:
+        if progress > BIASES_WHOLE and self._examples.classes and not search.terms.whole_biases:
             round_biases(search)
-        search.set_terms(exactness=min(0.9, 1.1 * progress))
-        late = progress > 0.85
+        search.set_terms(exactness=min(MOST_EXACTNESS, EXACTNESS_RATE * progress))
+        late = progress > LATE
         if self._sweeps % (2 if late else 8) == 0:
-            self._measure()
+            self._measure(self._export(search))
         goal = min(self._budget, self.useful_luts) - self._overhead
-        search.floor, search.ceiling = (0.97 * goal, goal) if late else (0.0, 1.05 * goal)
+        search.floor, search.ceiling = (
+            (LATE_FLOOR * goal, goal) if late else (0.0, _with_slack(goal))
+        )
         rows = LATE_WORKING_ROWS if late else WORKING_ROWS
         self._sweep(rows * PICTURE_ROWS if self._examples.pictures.size else rows)
-        steer(search, 0.995 * goal)
+        steer(search, AIM * goal)
 
     def _sweep(self, rows: int) -> None:
         search = self._search
@@ -201,7 +239,8 @@ class Trainer:
         working, error = working_set(
             self._pool, search, self._objective, rows, self._rng, self._map
         )
-        adapt_ridge(search, self._objective.noise(error) * self._pool.copies)
+        if not self._is_table:
+            adapt_ridge(search, self._objective.noise(error) * self._pool.copies)
         trees = len(search.voters)
         new_trees = max(BATCH, int(NEW_TREES * trees), len(search.biases) - trees)
         search.sweep(working, new_trees, self._rng, self._map)
@@ -209,17 +248,26 @@ class Trainer:
     def _outputs(self, shard: Shard) -> NDArray:
         return shard.outputs(self._objective, self._search.scorer())
 
-    def _error(self, shard: Shard) -> float:
-        errors = self._objective.errors(self._outputs(shard), shard.targets(self._objective))
-        return float(errors.sum())
+    def _errors(self, shard: Shard) -> NDArray:
+        return self._objective.errors(self._outputs(shard), shard.targets(self._objective))
 
-    def _export(self) -> Forest:
-        return export_forest(self._search, self._literals, self._examples, self._objective)
+    def _export(self, search: Search) -> Forest:
+        return export_forest(search, self._literals, self._examples, self._objective)
 
-    def _measure(self, final: bool = False) -> float:
+    def _finished(self) -> Forest:
+        """The forest as it would be if training ended now."""
+        search = copy(self._search)
+        if self._examples.classes:
+            calibrate(search, self._pool.real[0], self._objective)
+        return self._judge.with_decision_points(self._export(search))
+
+    def _measure(self, forest: Forest) -> float:
         """The real size. What the prices leave out of it is kept as the overhead."""
-        if final and self._examples.classes:
-            calibrate(self._search, self._pool.real[0], self._objective)
-        size, self._budget = self._sizer(self._export())
+        size, self._budget = self._judge.size(forest)
         self._overhead = size - self._search.luts
         return size
+
+
+def _with_slack(goal: float) -> float:
+    """A new tree must be able to enter before the price drives a worse one out."""
+    return goal + max(SLACK * goal, TREE_LUTS)

@@ -46,6 +46,11 @@ class TrainingSet:
     def only(self, rows: NDArray) -> Self:
         return replace(self, features=self.features[rows], targets=self.targets[rows])
 
+    def sums(self, network: Network) -> NDArray:
+        """Of the last layer, in a row for each example."""
+        parts = blocks(self.features, max(network.sizes))
+        return np.concatenate([network.forward(self.inputs(x))[-1] for x in parts])
+
     def losses(self, network: Network) -> NDArray:
         parts = (blocks(rows, max(network.sizes)) for rows in (self.features, self.targets))
         pairs = zip(*parts, strict=True)
@@ -72,6 +77,7 @@ def descend(
     steps: int,
     settings: Settings,
     rng: np.random.Generator,
+    weight_decay: float = 0.0,
     on_steps: Callable[[int], object] = int,
 ) -> None:
     """Train in place. The rate and the noise both fall in a straight line to nothing."""
@@ -87,7 +93,7 @@ def descend(
 
         rate = settings.learning_rate * left * pace
         momentum = settings.momentum ** (pace**-0.5)
-        kept = exp(-rate * (settings.weight_decay or 0) / (1 - momentum))
+        kept = exp(-rate * weight_decay / (1 - momentum))
         if settings.annealing:
             noise = rng.random(len(parameters), np.float32) - 0.5
             parameters += settings.annealing * left**2 * 2 * noise

@@ -1,9 +1,8 @@
 """From examples to an integer network, with whatever was left open chosen from the data."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache
-from math import ceil, log2
+from math import ceil, inf, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -13,23 +12,33 @@ from threadpoolctl import ThreadpoolController
 from gatewood.models.dense.features import Features
 from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.errors import InputError
-from gatewood.models.examples import Examples, held_out_rows
+from gatewood.models.examples import Examples
 from gatewood.models.mlp.descent import TrainingSet, batch_size, descend
 from gatewood.models.mlp.golden import Perceptron
 from gatewood.models.mlp.network import Network
 from gatewood.models.mlp.rounding import rounded_layers
 from gatewood.models.mlp.settings import NARROW, Settings
 from gatewood.models.progress import progress_bar
+from gatewood.models.rare import decision_shifts, part_rows, rare_classes, repeats, sample
 
 STRENGTHS = (0.016, 0.08, 0.4, 2, 10, 50)
 """The weight decays that may be tried, times the number of rows."""
 FIRST_STRENGTH = 3
-TRIAL_ROWS, TRIAL_SHARE = 8000, 0.4
+VALIDATION_SHARE = 0.25
+"""A network's loss is noisy, so trials are judged on more rows than a forest's size is."""
+TRIAL_ROWS, TRIAL_EFFORT = 6000, 0.4
 """A trial takes at most these rows, and this share of the steps that they would be given."""
 FEWEST_ROWS = 40
 """With fewer, none can be spared for a trial. They are fitted with no decay."""
 STARTS, FEW_ROWS = 4, 1000
 """A narrow network often ends in a local minimum. Where it is cheap, the best of these is kept."""
+RETRIES, MISSED_REPEATS = 6, 2
+"""While a truth table is missed, training starts again for twice as long, up to so many times."""
+EXACT_LOSS = (0.3, 0.001)
+"""On any one row, for classes and for a quantity. Rounding changes no class as sure as this."""
+CLASS_EFFORT, QUANTITY_EFFORT = 30, 100
+"""Batches for each root of the rows. A quantity has to be met, where a class has only to lead."""
+LEAST_EFFORT_ROWS, LEAST_EPOCHS = 100, 3
 _libraries = cache(ThreadpoolController)
 
 
@@ -66,33 +75,46 @@ def train_network(
         targets = ((targets - offset) / scale).astype(np.float32)
     data, activations = TrainingSet.of(features.values, targets), settings.activations(hidden)
     sizes = (features.values.shape[1], *hidden, len(examples.classes) or 1)
-    steps = _steps(data, settings)
+    labels, rng = examples.labels, np.random.default_rng(seed)
+    parts, times = part_rows(examples, VALIDATION_SHARE, rng), repeats(labels)
 
     # How BLAS shares a product among threads can change its rounding.
     with _libraries().limit(limits=1), progress_bar("Training", 0, unit="batch") as bar:
 
-        def trained(data: TrainingSet, steps: int, weight_decay: float, start: int = 0) -> Network:
-            rng = np.random.default_rng([seed, start])
+        def trained(rows: NDArray, effort: float, weight_decay: float, start: int = 0) -> Network:
+            rng, shown = np.random.default_rng([seed, start]), data.only(rows.repeat(times[rows]))
+            steps = ceil(effort * _steps(shown, settings))
             bar.total += steps
             network = Network(sizes, activations, rng)
-            chosen = replace(settings, weight_decay=weight_decay)
-            descend(network, data, steps, chosen, rng, bar.update)
+            descend(network, shown, steps, settings, rng, weight_decay, bar.update)
             return network
 
-        def trial(data: TrainingSet, strength: float) -> Network:
-            steps = ceil(TRIAL_SHARE * _steps(data, settings))
-            return trained(data, steps, strength / len(data))
-
-        decay = settings.weight_decay
-        if decay is None and _is_truth_table(examples):
+        decay, is_table = settings.weight_decay, examples.is_truth_table
+        if decay is None and (is_table or len(labels) < FEWEST_ROWS or not parts.held.size):
             decay = 0.0
         elif decay is None:
-            decay = _best_strength(data, trial, np.random.default_rng(seed)) / len(data)
-        starts = STARTS if min(hidden, default=NARROW) < NARROW and len(data) <= FEW_ROWS else 1
-        networks = [trained(data, steps, decay, start) for start in range(starts)]
-        network = min(networks, key=lambda each: data.losses(each).mean() if starts > 1 else 0)
+            seen = sample(parts.training, labels, TRIAL_ROWS, rng)
+            unseen = data.only(sample(parts.held, labels, TRIAL_ROWS // 3, rng))
+
+            def loss(strength: float) -> float:
+                return unseen.losses(trained(seen, TRIAL_EFFORT, strength / len(seen))).mean()
+
+            # A plane's trials differ mostly by chance. Past this strength, its decay would
+            # presume that the features explain under half of the quantity's variance.
+            most = inf if hidden or examples.classes else sizes[0]
+            decay = _best_strength(loss, most) / len(parts.final)
+        narrow = min(hidden, default=NARROW) < NARROW and len(labels) <= FEW_ROWS
+        networks = [
+            trained(parts.final, 1, decay, start) for start in range(STARTS if narrow else 1)
+        ]
+        network = min(networks, key=lambda each: data.losses(each).mean() if narrow else 0)
+        if is_table and hidden and not settings.epochs:
+            network = _made_exact(network, data, lambda rows, n: trained(rows, 2**n, decay, n))
         if not np.isfinite(network.parameters).all():
             raise InputError("training diverged; lower the learning rate or the momentum")
+        if (rare := rare_classes(labels)).size:
+            sums = data.only(parts.deciding).sums(network).T
+            network.layers[-1][1][:] += decision_shifts(sums, labels[parts.deciding], rare)
         layers, score_step, quantity = rounded_layers(network, data)
 
     target: Target = Classes(examples.classes)
@@ -109,40 +131,42 @@ def train_network(
     return model, FloatNetwork(network, data.only(np.arange(0)), offset, scale, decay)
 
 
-def _is_truth_table(examples: Examples) -> bool:
-    """Whether every possible input is there once, which leaves nothing to generalise to."""
-    rows = len(examples.labels)
-    return 2 ** sum(examples.encoder.widths) == rows == np.unique(examples.codes, axis=1).shape[1]
-
-
 def _steps(data: TrainingSet, settings: Settings) -> int:
     rows = len(data)
     epoch = rows / batch_size(rows)
     if settings.epochs:
         return ceil(settings.epochs * epoch)
-    # A quantity has to be met, where a class has only to lead.
-    effort = 100 if data.targets.dtype.kind == "f" else 30
-    return ceil(max(effort * max(rows, 100) ** 0.5, 3 * epoch))
+    effort = QUANTITY_EFFORT if data.targets.dtype.kind == "f" else CLASS_EFFORT
+    return ceil(max(effort * max(rows, LEAST_EFFORT_ROWS) ** 0.5, LEAST_EPOCHS * epoch))
 
 
-def _best_strength(
-    data: TrainingSet, trial: Callable[[TrainingSet, float], Network], rng: np.random.Generator
-) -> float:
+def _best_strength(trial_loss: Callable[[float], float], most: float) -> float:
     """Go from the middle of `STRENGTHS` whichever way lowers the loss on rows that are held out."""
-    if len(data) < FEWEST_ROWS:
-        return 0.0
-    data = data.only(rng.permutation(len(data))[:TRIAL_ROWS])
-    held = held_out_rows(data.targets, 0.25, rng)
-    if not held.any():
-        return 0.0
-    seen, unseen = data.only(~held), data.only(held)
-
-    @cache
-    def loss(index: int) -> float:
-        return float(unseen.losses(trial(seen, STRENGTHS[index])).mean())
-
-    best = FIRST_STRENGTH
+    count = sum(strength <= most for strength in STRENGTHS)
+    loss, best = cache(lambda index: trial_loss(STRENGTHS[index])), min(FIRST_STRENGTH, count - 1)
     for way in (-1, 1):
-        while 0 <= best + way < len(STRENGTHS) and loss(best + way) < loss(best):
+        while 0 <= best + way < count and loss(best + way) < loss(best):
             best += way
     return STRENGTHS[best]
+
+
+def _made_exact(
+    network: Network, data: TrainingSet, retrained: Callable[[NDArray, int], Network]
+) -> Network:
+    """The first network that is sure of every row whose copies all agree, or else the best.
+
+    Each retry shows more often the rows that were missed, since a lone row is cheap to give up.
+    """
+    _, rows = np.unique(data.features, axis=0, return_inverse=True)
+    answers = np.unique(np.column_stack([rows, data.targets]), axis=0)[:, 0].astype(int)
+    certain, times, tried = np.bincount(answers)[rows] == 1, np.ones(len(data), int), []
+    for retry in range(RETRIES + 1):
+        if retry:
+            network = retrained(np.arange(len(data)).repeat(times), retry)
+        losses = data.losses(network)
+        missed = certain & (losses > EXACT_LOSS[network.sizes[-1] == 1])
+        if not missed.any():
+            return network
+        tried.append((missed.sum(), losses.mean(), network))
+        times += MISSED_REPEATS * missed
+    return min(tried, key=lambda each: each[:2])[2]

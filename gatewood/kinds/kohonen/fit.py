@@ -20,12 +20,10 @@ from gatewood.models.errors import InputError
 from gatewood.models.examples import hold_out
 from gatewood.models.kohonen.golden import Kohonen
 from gatewood.models.kohonen.labels import with_labels
-from gatewood.models.kohonen.training import default_steps, organise
+from gatewood.models.kohonen.training import default_side, default_steps, organise
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.dense.layout import shortfall
-
-LARGEST_DEFAULT_SIDE = 16
 
 
 class Samples(NamedTuple):
@@ -101,9 +99,9 @@ def _target(table: Table, settings: Settings) -> str | None:
 
 
 def _fitting_grid(features: Features, settings: Settings, options: CoreOptions) -> tuple[int, int]:
-    """By default a square of about 5 sqrt(rows) units, or the largest smaller one that fits."""
+    """By default the usual square, or the largest smaller one that fits."""
     if (asked := settings.grid) is None:
-        side = min(round((5 * len(features.values) ** 0.5) ** 0.5), LARGEST_DEFAULT_SIDE)
+        side = default_side(features.values)
         grids = [(length, length) for length in range(side, 1, -1)]
     else:
         grids = [asked]
