@@ -12,7 +12,8 @@ import numpy as np
 from timing import cpu_seconds
 
 from gatewood import CoreOptions, CounterALNClassifier, CounterALNRegressor, read_table, simulate
-from gatewood.forest_fit import counted_luts, fit_forest
+from gatewood.kinds.aln import KIND
+from gatewood.kinds.aln.fit import counted_luts, fit
 from gatewood.models.counters.tree import AdaptiveTree, Responsibility
 from gatewood.models.counters.voter import STATES
 from gatewood.models.examples import read_examples
@@ -49,7 +50,7 @@ def functions(seeds: int) -> None:
         for seed in range(4 * seeds)
     ]
     seconds = (time.process_time() - start) / len(fits)
-    exact = sum(fit.score(TABLE, MULTIPLEXER) == 1 for fit in fits)
+    exact = sum(each.score(TABLE, MULTIPLEXER) == 1 for each in fits)
     luts = counted_luts(fits[0].model_, CoreOptions())
     print(f"multiplexer: exact on {exact} of {len(fits)}, {seconds:.1f} s each; seed 0 {luts} LUT4")
 
@@ -69,7 +70,8 @@ def functions(seeds: int) -> None:
 
 def table(path: Path) -> None:
     start = cpu_seconds()
-    forest = fit_forest(read_examples(read_table(path, part="train"), None), rule="counters")
+    examples = read_examples(read_table(path, part="train"), None)
+    forest = fit(examples, KIND.configure(rule="counters"), CoreOptions())
     seconds, test = cpu_seconds() - start, read_table(path)
     simulate(forest, forest.encode(test), simulator="icarus", rows=500)
     luts = counted_luts(forest, CoreOptions())

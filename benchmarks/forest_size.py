@@ -18,7 +18,8 @@ from timing import cpu_seconds
 
 from gatewood import CoreOptions, read_table, save_model, simulate
 from gatewood.commands._arguments import height_and_width
-from gatewood.forest_fit import counted_luts, fit_forest
+from gatewood.kinds.aln import KIND
+from gatewood.kinds.aln.fit import counted_luts, fit
 from gatewood.models.examples import read_examples
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -46,7 +47,7 @@ TREELUT = [
 def measure(path: Path, luts: int, seed: int, args: argparse.Namespace) -> dict:
     start = cpu_seconds()
     examples = read_examples(read_table(path, part="train"), None, args.task, args.image)
-    forest = fit_forest(examples, luts, seed=seed)
+    forest = fit(examples, KIND.configure(luts=luts, seed=seed), CoreOptions())
     seconds = cpu_seconds() - start
     if args.save:
         save_model(forest, args.save / f"{path.stem}-{luts}-{seed}.model")

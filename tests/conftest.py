@@ -6,9 +6,41 @@ import pytest
 from hypothesis import settings
 
 from gatewood.flows.sim.simulators import ensure_simulator
+from gatewood.kinds import Kind
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--seeds",
+        type=int,
+        metavar="N",
+        help="run each test N times, and give whatever it trains other seeds each time",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if count := metafunc.config.getoption("seeds"):
+        metafunc.parametrize("seed_round", range(count), indirect=True, ids="round{}".format)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def seed_round(request):
+    """Moves every trainer's seed. A fixture that trains asks for this, to be made anew each round.
+
+    A seed gives another model on another processor, so a test must not depend on a lucky one.
+    """
+    shift, configure = 1000 * getattr(request, "param", 0), Kind.configure
+
+    def shifted(kind, seed=None, **given):
+        return configure(kind, seed=(seed or 0) + shift, **given)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if shift:
+            patch.setattr(Kind, "configure", shifted)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from gatewood import (
     simulate,
 )
 from gatewood.cli import main
-from gatewood.forest_fit import counted_luts, planned_luts
+from gatewood.kinds.aln.fit import counted_luts, planned_luts
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
 from gatewood.models.modelfile import fingerprint
@@ -42,7 +42,7 @@ def multiplexer(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def square():
+def square(seed_round):
     x = np.linspace(-1, 1, 500)[:, None]
     return CounterALNRegressor(confirm=False).fit(x, x[:, 0] ** 2).model_
 
@@ -52,7 +52,7 @@ def test_the_multiplexer_is_learned_exactly(seed, multiplexer, tmp_path, capsys)
     model = str(tmp_path / "model")
     assert not main(["train", "aln", multiplexer, "--rule=counters", "--seed", seed, "-o", model])
     assert not main(["eval", model, multiplexer, "--json"])
-    assert json.loads(capsys.readouterr().out) == {"accuracy": 1, "rows": 2048}
+    assert json.loads(capsys.readouterr().out).items() >= {"accuracy": 1, "rows": 2048}.items()
 
 
 def test_x_squared_is_within_one_level_between_the_training_rows_too(square, tmp_path):

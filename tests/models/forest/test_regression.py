@@ -1,7 +1,7 @@
 """Forests whose answer is a quantity."""
 
 import json
-import logging
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ def quick(luts=100):
 
 
 @pytest.fixture(scope="module")
-def forest():
+def forest(seed_round):
     return ALNRegressor(300).fit(X[:1500], y[:1500]).model_
 
 
@@ -64,12 +64,11 @@ def test_any_units_do(offset, scale):
     assert r2_score(y[400:], (answers - offset) / scale) > 0.7
 
 
-def test_one_wild_answer_is_left_out_and_a_long_tail_is_not(caplog):
-    with caplog.at_level(logging.INFO, "gatewood"):
+def test_one_wild_answer_is_left_out_and_a_long_tail_is_not():
+    with warnings.catch_warnings(action="error"):
         quick(30).fit(X, np.exp(y / 2))
-        assert "Leaving out" not in caplog.text
+    with pytest.warns(UserWarning, match="Leaving out 1000000000000"):
         regressor = quick().fit(X[:400], np.r_[1e12, y[1:400]])
-    assert "Leaving out 1000000000000.0" in caplog.text
     assert regressor.score(X[400:], y[400:]) > 0.7
 
 
