@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gatewood import ALNClassifier, CoreOptions, load_board
 from gatewood.flows.size import core_budget, count_luts
-from gatewood.forest_fit import most_luts
+from gatewood.kinds.aln.fit import most_luts
 from gatewood.models.errors import InputError
 from gatewood.models.forest.distortion import Distortion
 from gatewood.models.modelfile import fingerprint
@@ -30,10 +30,10 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize(("luts", "accuracy"), [(25, 0.15), (70, 0.5), (300, 0.9)])
-def test_a_budget_is_a_ceiling(luts, accuracy):
+@pytest.mark.parametrize(("luts", "accuracy"), [(16, 0.15), (70, 0.55), (300, 0.9)])
+def test_a_budget_is_a_ceiling_that_is_well_used(luts, accuracy):
     classifier = ALNClassifier(luts).fit(X[::2], y[::2])
-    assert 0.4 * luts <= count_luts(plan_core(classifier.model_)) <= luts
+    assert 0.6 * luts <= count_luts(plan_core(classifier.model_)) <= luts
     assert classifier.score(X[1::2], y[1::2]) >= accuracy
 
 
@@ -59,6 +59,23 @@ def test_a_generous_budget_costs_little_on_noisy_rows():
 def test_the_smallest_budget_keeps_a_tree(seed):
     classifier = quick(16, random_state=seed).fit(X[::2], y[::2] < 5)
     assert classifier.score(X[1::2], y[1::2] < 5) > 0.75
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_decision_function_is_each_bias_plus_its_votes(classes):
+    rows, labels = X[y < classes], y[y < classes]
+    classifier = quick().fit(rows, labels)
+    forest = classifier.model_
+    codes = forest.encoder.codes(rows)
+    signals = [literal.holds(codes[literal.field]).astype(int) for literal in forest.literals]
+    for table, inputs in forest.gates:
+        signals.append(table >> sum(signals[s] << place for place, s in enumerate(inputs)) & 1)
+    scores = np.tile(forest.biases, (len(rows), 1))
+    for signal, candidate, weight in forest.votes:
+        scores[:, candidate] += weight * signals[signal]
+    expected = scores[:, 1] - scores[:, 0] if classes == 2 else scores
+    assert np.array_equal(classifier.decision_function(rows), expected)
+    assert np.mean(scores.argmax(axis=1) == labels) > 0.9
 
 
 def test_a_board_sets_the_budget():

@@ -90,6 +90,7 @@ def test_each_kind_of_column_counts_whatever_its_scale(tmp_path):
     kohonen = KohonenMap((8, 8)).fit(frame, groups.where(groups.index < 400))
     assert kohonen.hits_.sum() == 2000
     assert np.mean(kohonen.predict_label(frame) == groups) > 0.97
+    assert np.mean(kohonen.predict_label(kohonen.centres_) == kohonen.unit_labels_.ravel()) > 0.9
     busy = np.flatnonzero(kohonen.hits_ > 20)
     assert np.mean(kohonen.predict(kohonen.centres_)[busy] == busy) > 0.9
 
