@@ -56,10 +56,8 @@ def is_word(cell: str) -> bool:
 
 def decimal_mark(cells: list[str], usual: str | None) -> str | None:
     """The mark that most cells prove, as 1,5 and 0.125 do and 1,234 does not, else the usual."""
-    lead = sum(
-        bool(re.match(NUMBER["."], cell)) - bool(re.match(NUMBER[","], cell)) for cell in cells
-    )
-    if lead:
+    text = pa.array(cells, pa.string())
+    if lead := matches(text, NUMBER["."]).sum() - matches(text, NUMBER[","]).sum():
         return "." if lead > 0 else ","
     # Where no number has a comma, 1.234 is not in the thousands.
     return usual if usual == "." or any("," in cell and is_number(cell) for cell in cells) else None
@@ -74,12 +72,13 @@ def parse_column(
     """
     if not _are_padded_codes(cells):
         with suppress(pa.ArrowInvalid):
-            values = plain_numbers(cells, mark)
-            if place and mark != "," and matches(cells[:100], r"^-?\d{0,3}(\.\d{3})?$").all():
+            values, own = plain_numbers(cells, mark), mark or "."
+            # The first cells spare most columns a search.
+            if not any(pc.any(pc.match_substring(c, own)).as_py() for c in (cells[:100], cells)):
+                return values, Notation(own)
+            if place and own == "." and matches(cells[:100], r"^-?\d{0,3}(\.\d{3})?$").all():
                 _report_doubtful_mark(cells, name, mark, place)
-            own = mark or "."
-            shows_mark = pc.any(pc.match_substring(cells, own)).as_py()
-            return values, Notation(own, own if shows_mark else "")
+            return values, Notation(own, own)
         distinct, index = distinct_cells(cells)
         if matches(distinct[:1000], r"(?i)\d|inf").any():
             first = (lambda row: place(int(np.argmax(index == row)))) if place else None

@@ -1,6 +1,7 @@
 """Telling a header, and a row of units under it, from the rows of data below."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ def is_rule(cells: list[str]) -> bool:
     return all(re.fullmatch(r":?[-\u2013\u2014=]+:?|\[-\]", cell) for cell in cells if cell)
 
 
+@lru_cache(maxsize=1 << 15)
 def shape(cell: str) -> int:
     if cell.lower() in NO_NUMBER:
         return EMPTY
