@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from random_models import random_forest
 
-from gatewood import load_model, save_model
+from gatewood import load_model, read_table, save_model
 from gatewood.models import files
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
-from gatewood.models.modelfile import fingerprint
+from gatewood.models.modelfile import VERSION, fingerprint
 
 RELEASED = sorted((Path(__file__).parents[1] / "released").glob("*.model"))
 
@@ -27,12 +27,22 @@ def test_a_model_comes_back_whole(saved):
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
-def test_a_released_file_gives_the_answers_that_it_gave_then(path):
+def test_a_released_file_gives_the_answers_that_it_gave_then(path, tmp_path):
     model, then = load_model(path), json.loads(path.with_suffix(".json").read_text())
     assert fingerprint(model) == json.loads(path.read_text())["sha256"]
+    if "csv" in then:
+        (tmp_path / "rows.csv").write_text(then["csv"], encoding="utf-8")
+        then["rows"] = read_table(tmp_path / "rows.csv")
     assert model.predict(then["rows"]).tolist() == then["answers"]
     outputs = model.evaluate(words.from_ints(then["inputs"], model.input_bits))
     assert words.to_ints(outputs) == then["outputs"]
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+def test_a_released_file_is_saved_again_whole_in_the_newest_version(path, tmp_path):
+    save_model(load_model(path), tmp_path / "again.model")
+    old, new = (json.loads(each.read_text()) for each in (path, tmp_path / "again.model"))
+    assert new == old | {"version": VERSION}
 
 
 @pytest.mark.parametrize(
