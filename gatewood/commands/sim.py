@@ -38,6 +38,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=positive,
         help="send the first N rows (default: all to a core, and as many as are quick to a chip)",
     )
+    parser.add_argument(
+        "--clocks",
+        metavar="N",
+        type=positive,
+        help="the clocks that the directed words may take (default: a few seconds' worth)",
+    )
     parser.add_argument("--waves", metavar="FILE", type=Path, help="write a VCD waveform")
 
 
@@ -70,5 +76,6 @@ def run(args: Namespace) -> None:
         baud=baud,
         build=args.build,
         rows=args.rows,
+        clocks=args.clocks,
         waves=args.waves,
     )

@@ -15,7 +15,7 @@ from gatewood.kinds import kind_named
 from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
-from gatewood.models.faults.checks import Coverage
+from gatewood.models.faults.checks import Coverage, directed_checks
 from gatewood.models.files import check_output_file, write_atomically
 from gatewood.models.model import Fitted, Model, as_model
 from gatewood.models.modelfile import fingerprint
@@ -52,7 +52,7 @@ def write_report(
     if set(verify) - {"core"} and not built:
         raise InputError("every level but `core` checks a whole chip; name its folder with --build")
     trial = read_trial(model, Path(data), training_data) if data else None
-    checks = [_simulated(model, trial, level, built, simulator) for level in dict.fromkeys(verify)]
+    checks = _simulated(model, trial, verify, built, simulator) if verify else []
     options, report = (built.options, built.report) if built else (CoreOptions(), None)
     write_atomically(path, render(model, trial, options, report, checks))
 
@@ -71,21 +71,31 @@ def read_trial(model: Model, data: Path, training_data: str | Path | None) -> Tr
 
 
 def _simulated(
-    model: Model, trial: Trial | None, level: str, build: Build | None, simulator: str | None
-) -> dict[str, Any]:
+    model: Model,
+    trial: Trial | None,
+    levels: Sequence[str],
+    build: Build | None,
+    simulator: str | None,
+) -> list[dict[str, Any]]:
     # The benches are slow to import, and most pages run none.
     from gatewood.flows.simulate import simulate
 
     no_rows = np.empty((0, words.byte_count(model.input_bits)), np.uint8)
-    return simulate(
-        model,
-        trial.simulated_words() if trial else no_rows,
-        simulator=simulator,
-        level=level,
-        options=build.options if build else None,
-        baud=build.baud if build else None,
-        build=build.bitstream.parent if build and level in ("netlist", "bitstream") else None,
-    )
+    rows = trial.simulated_words() if trial else no_rows
+    checks = directed_checks(model, rows)
+    return [
+        simulate(
+            model,
+            rows,
+            simulator=simulator,
+            level=level,
+            options=build.options if build else None,
+            baud=build.baud if build else None,
+            build=build.bitstream.parent if build and level in ("netlist", "bitstream") else None,
+            checks=checks,
+        )
+        for level in dict.fromkeys(levels)
+    ]
 
 
 def render(

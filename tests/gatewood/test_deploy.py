@@ -14,6 +14,7 @@ from gatewood.flows import bitstream
 from gatewood.flows.build.folder import read_build
 from gatewood.flows.errors import ToolError
 from gatewood.kinds.aln import fit as forests
+from gatewood.models.ownership import CHECKSUMS
 
 OPTIONS = CoreOptions(board=load_board("icestick"))
 
@@ -78,7 +79,8 @@ def test_a_failure_leaves_the_earlier_folder(deployed, folder, monkeypatch, modu
         raise failure
 
     def files():
-        return {file: file.read_bytes() for file in folder.iterdir() if file.name != "failure.log"}
+        logs = "failure.log", CHECKSUMS
+        return {file: file.read_bytes() for file in folder.iterdir() if file.name not in logs}
 
     before, model = files(), load_model(folder / "gatewood.model")
     other = type(model).from_json(model.to_json() | {"votes": model.votes[1:]})

@@ -17,6 +17,7 @@ from gatewood.models.encoding import words
 from gatewood.models.encoding.fields import CategoryField
 from gatewood.models.encoding.targets import Classes
 from gatewood.models.modelfile import fingerprint
+from gatewood.models.ownership import CHECKSUMS
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.export import write_rtl
 
@@ -54,6 +55,7 @@ def test_names_change_nothing_but_the_manifest(plain, lang, tmp_path):
         return {
             path.name: path.read_text("ascii").replace(fingerprint(model), "")
             for path in folder.iterdir()
+            if path.name != CHECKSUMS
         }
 
     usual, odd = files(plain), files(renamed(plain))
@@ -74,9 +76,9 @@ def test_no_name_reaches_a_script_or_a_tool(tmp_path, monkeypatch):
         calls.append(repr((command, options)))
         return start(command, **options)
 
-    calls, start = [], tools.subprocess.Popen
+    calls, start = [], tools.Popen
     monkeypatch.setattr(tools, "TemporaryDirectory", Kept)
-    monkeypatch.setattr(tools.subprocess, "Popen", spy)
+    monkeypatch.setattr(tools, "Popen", spy)
     model = renamed(MODELS[0])
     simulate(model, words.random_words(4, model.input_bits, np.random.default_rng(0)))
     build_bitstream(model, CoreOptions(board=load_board("icestick")), tmp_path / "build")

@@ -44,7 +44,8 @@ def describe(forest: Forest, trial: Trial | None) -> dict[str, Any]:
     return describe_predictor(forest, trial, uses) | {
         "trees": trees,
         "unfolded": max(1, int(np.sum(lengths <= UNFOLDED_LINES))),
-        "tree_count": len(votes),
+        "tree_count": len({vote.signal for vote in forest.votes}),
+        "rule_count": len(votes),
         "sampled_rows": SAMPLED_ROWS,
     }
 

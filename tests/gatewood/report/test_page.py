@@ -216,7 +216,8 @@ def test_a_build_gives_its_figures_and_only_a_simulation_verifies(report):
     assert f"{built['clock']['reached_mhz']:.4g} MHz" in page.one("#timing").text
     assert "Matches under Icarus" in page.one("#level-core").text
     assert re.search(r"single faults.* \([\d.]+%\)", page.one("#level-core").text)
-    assert len(page.one("#verification").find(".yes")) == 1
+    verified = [row.attributes["id"] for row in page.find("tr") if row.find(".yes")]
+    assert verified == ["level-core", "level-netlist"]
 
 
 @pytest.mark.parametrize(
@@ -251,8 +252,9 @@ def test_a_thousand_classes_and_thousands_of_trees_make_a_small_page(report, tmp
     forest = random_forest(0, classes=1000, trees=1500, fields=20)
     page = report(forest, rows_for(forest, 3000))
     assert (tmp_path / "page.html").stat().st_size < 1_500_000
-    left_out = int(page.one("#left-out").text.split()[0].replace(",", ""))
-    assert left_out + len(page.find(".tree")) == 1500
+    left_out, rules = map(int, re.findall(r"\d+", page.one("#left-out").text.replace(",", "")))
+    # A few random trees have the same rule.
+    assert 1490 < left_out + len(page.find(".tree")) == rules and "1,500 trees" in page.text
     assert page.one("#confusion").find("img")
 
 

@@ -215,4 +215,4 @@ def test_a_rule_that_unfolds_without_end_is_left_out_and_counted(tmp_path):
     parities = [Gate(0b0110, (count + step - 1, step % 30)) for step in range(200)]
     votes = (*forest.votes, Vote(count + 199, 0, 1))
     write_report(replace(forest, gates=(*forest.gates, *parities), votes=votes), tmp_path / "p")
-    assert read_page(tmp_path / "p").one("#left-out").text.startswith("1 of the 13 trees")
+    assert read_page(tmp_path / "p").one("#left-out").text.startswith("1 of the 13 rules")
