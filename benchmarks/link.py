@@ -21,8 +21,10 @@ from gatewood.rtl.link.pace import beat_bits
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 os.environ["PYTHONPATH"] = os.pathsep.join([sys.path[-1], os.environ.get("PYTHONPATH", "")])
 from link_alone import LinkAlone
+from random_memories import random_memory
 
 FTDI_LATENCY = 0.016
+MEMORIES = [("overlap", 1024), ("parallel", 64), ("flip", 64), ("flip", 256)]
 
 
 def ice40_cells(link: LinkAlone) -> int:
@@ -35,6 +37,17 @@ def ice40_cells(link: LinkAlone) -> int:
         return json.loads((folder / "report.json").read_text())["utilization"]["ICESTORM_LC"][
             "used"
         ]
+
+
+def print_sizes_beside_memories() -> None:
+    board = load_board("ulx3s-85f")
+    for engine, units in MEMORIES:
+        memory = random_memory(0, units, "dense" if engine == "overlap" else "matrix")
+        core = plan_core(memory, CoreOptions(board=board, engine=engine))
+        luts = count_luts(LinkAlone(core, board.clock_hz, board.baud))
+        print(
+            f"{engine} engine, {units} units, output beat of {core.output.bits} bits: {luts} LUT4"
+        )
 
 
 def main() -> None:
@@ -53,7 +66,7 @@ def main() -> None:
     print(f"iCE40 cells: {ice40_cells(link)}, of which {beat_bits(core)} hold the sample")
 
     inputs = model.encode(read_table(args.data))[: args.rows]
-    settings = {"level": "board", "options": options, "rows": len(inputs)}
+    settings = {"level": "board", "options": options, "rows": len(inputs), "clocks": 1000}
     for latency in (0, FTDI_LATENCY):
         clocks = simulate(model, inputs, usb_latency=latency, **settings)["clocks"]["rows"]
         rows_a_second = len(inputs) * board.clock_hz / clocks
@@ -62,6 +75,7 @@ def main() -> None:
             f"replies held up to {latency * 1000:g} ms: {len(inputs)} rows in {clocks} clocks, "
             f"{rows_a_second:.0f} rows a second, payload {share:.1%} of baud/10"
         )
+    print_sizes_beside_memories()
 
 
 if __name__ == "__main__":
