@@ -151,19 +151,3 @@ def _pictures(frame: pd.DataFrame, height: int, width: int) -> NDArray:
         raise InputError("every pixel of a picture must be a number, and none may be missing")
     kind = np.uint8 if pixels.dtype == np.uint8 else np.float32
     return np.ascontiguousarray(pixels, kind).reshape(-1, height, width)
-
-
-def held_out_rows(labels: NDArray, share: float, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """A random share of each class, which never takes a class's last row. Label -1 stays in.
-
-    Quantities count as one class, and NaN stays in.
-    """
-    if labels.dtype.kind == "f":
-        labels = -np.isnan(labels).astype(int)
-    order = rng.permutation(len(labels))
-    order = order[np.argsort(labels[order], kind="stable")]
-    held = np.diff(np.floor(np.arange(len(labels) + 1) * share)) > 0
-    first_of_class = np.diff(labels[order], prepend=-2) != 0
-    result = np.empty(len(labels), bool)
-    result[order] = held & ~first_of_class & (labels[order] >= 0)
-    return result
