@@ -16,7 +16,6 @@ from gatewood.models.data.table import as_table
 from gatewood.rtl.core import plan_core
 
 CASES = [
-    ("digits", MLPClassifier(board="icebreaker"), "bitstream"),
     ("adult", MLPClassifier(board="icestick"), "core"),
     ("pendigits", KohonenMap((8, 8), board="icebreaker"), "netlist"),
     ("mnist", MLPClassifier(board="ulx3s-85f"), "core"),
