@@ -24,7 +24,8 @@ def plane_maker(literals: Sequence[Literal]) -> Callable[[NDArray], Planes]:
     others = [(index, item) for index, item in enumerate(literals) if not isinstance(item, AtLeast)]
 
     def make(codes: NDArray) -> Planes:
-        planes = _compare(np.ascontiguousarray(codes, np.uint16), fields, thresholds)
+        kind = np.uint16 if codes.itemsize <= 2 else np.uint32
+        planes = _compare(np.ascontiguousarray(codes, kind), fields, thresholds.astype(kind))
         for index, literal in others:
             bits = np.packbits(literal.holds(codes[literal.field]), bitorder="little")
             planes[index].view(np.uint8)[: len(bits)] = bits
@@ -38,7 +39,7 @@ def _compare(codes: NDArray, fields: NDArray, thresholds: NDArray) -> Planes:
     planes = np.empty((len(fields), (codes.shape[1] + 63) // 64), np.uint64)
     holds = np.zeros(64 * planes.shape[1], np.uint8)
     for index in range(len(fields)):
-        column, threshold = codes[fields[index]], np.uint16(thresholds[index])
+        column, threshold = codes[fields[index]], thresholds[index]
         for row in range(column.size):
             holds[row] = column[row] >= threshold
         eights, packed = holds.view(np.uint64), planes[index].view(np.uint8)

@@ -8,6 +8,7 @@ from random_models import random_forest
 
 from gatewood.models.forest import bitslice, calibration, sampling, softmax, squares, trees
 from gatewood.models.forest.fit import Fit
+from gatewood.models.forest.literals import AtLeast
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -18,6 +19,13 @@ def bits_of(planes):
 
 def random_planes(rng, *shape):
     return rng.integers(0, 2**64, shape, dtype=np.uint64)
+
+
+def test_a_field_of_32_bits_is_compared_whole():
+    codes = np.random.default_rng(0).integers(2**32, size=(1, 64), dtype=np.uint32)
+    literals = [AtLeast(0, threshold) for threshold in (1000, 2**31, int(codes[0, 5]))]
+    planes = bitslice.plane_maker(literals)(codes)
+    assert np.array_equal(bits_of(planes), [literal.holds(codes[0]) for literal in literals])
 
 
 def random_tree(rng, leaves, literals):
