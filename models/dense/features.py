@@ -24,6 +24,9 @@ COMMON_CATEGORIES, RARE_ROWS = 16, 5
 LEAST_SPREAD = 0.1
 """As a share of its range. To even out a column that hardly ever varies would magnify its noise."""
 FEWEST_PIXELS = 32
+NEARLY_EQUAL, NARROW_SHARE, LIKE_SHARE = 0.9, 1 / 4, 1 / 3
+"""Shares of the widest column. Columns that share a unit mostly reach the first, and unless they
+are pixels all reach the second. If all reach the third, none swamps the others in a distance."""
 RARE_SHARE = 0.1
 FEW_CODES = 16
 """Small weights can tell about this many steps of one feature apart."""
@@ -43,10 +46,13 @@ class _Column:
     """A field, and how often each of its codes occurs."""
 
     def __init__(self, field: Field, codes: NDArray) -> None:
-        self.field, self.counts = field, np.bincount(codes)
+        self.field, self.rows, counts = field, len(codes), np.bincount(codes)
         self.least = field.least_code if isinstance(field, NumericField) else 0
-        self.seen = np.flatnonzero(self.counts[self.least :]) + self.least
-        self.knots = [self.least, max(len(self.counts) - 1, self.least)]
+        self.seen = np.flatnonzero(counts[self.least :]) + self.least
+        self.counts = counts[self.seen]
+        """Only of the codes that are seen, or a wide table of few rows would fill the memory."""
+        self.can_bend = isinstance(field, NumericField) and len(counts) > FEW_CODES
+        self.knots = [self.least, max(len(counts) - 1, self.least)]
         """The codes between which its ramps rise."""
         # The values of a narrow field are evenly spaced, each in the middle of its code.
         margin = 0.0 if field.width < USUAL_WIDTH and len(self.seen) > 1 else 0.5
@@ -70,9 +76,9 @@ class _Column:
 
     def bend(self) -> None:
         """Give a skewed column more knots, so that its crowded part has a ramp of its own."""
-        if not isinstance(self.field, NumericField) or len(self.counts) <= FEW_CODES:
+        if not self.can_bend:
             return
-        shares = self.counts[self.seen] / self.counts[self.seen].sum()
+        shares = self.counts / self.counts.sum()
         ranks = shares.cumsum() - shares / 2
         while len(self.knots) <= MOST_RAMPS:
             line = np.interp(self.seen, self.knots, np.interp(self.knots, self.seen, ranks))
@@ -82,7 +88,7 @@ class _Column:
 
     def mark_gaps(self, runs: Runs) -> None:
         """Give a gap between two answers a ramp of its own, if it is a small part of another."""
-        if not isinstance(self.field, NumericField) or len(self.counts) <= FEW_CODES:
+        if not self.can_bend:
             return
         places = np.interp(runs.levels, self.knots, range(len(self.knots)))
         for edge in islice(runs.blurred_edges(np.floor(FEW_CODES * places)), MOST_RAMPS):
@@ -90,11 +96,11 @@ class _Column:
             self.knots = sorted({*self.knots, *ends.tolist()})
 
     def categories(self) -> NDArray:
-        return self.seen[(self.seen < COMMON_CATEGORIES) | (self.counts[self.seen] >= RARE_ROWS)]
+        return self.seen[(self.seen < COMMON_CATEGORIES) | (self.counts >= RARE_ROWS)]
 
     def spread(self) -> float:
         """The root of its features' summed variances, if each ran from 0 to 1."""
-        shares = self.counts[self.seen] / self.counts.sum()
+        shares = self.counts / self.rows
         if isinstance(self.field, CategoryField):
             return float(shares @ (1 - shares)) ** 0.5
         spans = pairwise([*self.knots[:-1], self.least + self.length])
@@ -128,7 +134,7 @@ class _Column:
             shift = min(shift, MOST_SHIFT) if self.is_bent else 8 + RAMP_GAIN_BITS
             ramp = Ramp(index, low, shift, min(TOP, rise >> shift))
             if self.least and len(self.seen):
-                mean = np.average(ramp(codes[self.seen]), weights=self.counts[self.seen])
+                mean = np.average(ramp(codes[self.seen]), weights=self.counts)
                 ramp = ramp._replace(special=round(mean))
             ramps.append(ramp)
         return ramps + [Ramp(index, special=TOP)] * bool(self.least and flag_missing)
@@ -136,8 +142,8 @@ class _Column:
 
 def _mostly_equal(sizes: NDArray) -> bool:
     """As the ranges of pixels are, though those at a picture's edge may hardly vary."""
-    few_are_small = len(sizes) >= FEWEST_PIXELS or sizes.min() >= sizes.max() / 4
-    return bool(few_are_small and np.median(sizes) >= 0.9 * sizes.max())
+    few_are_small = len(sizes) >= FEWEST_PIXELS or sizes.min() >= NARROW_SHARE * sizes.max()
+    return bool(few_are_small and np.median(sizes) >= NEARLY_EQUAL * sizes.max())
 
 
 def _are_plain(columns: list[_Column]) -> bool:
@@ -177,7 +183,7 @@ def map_features(
         for column in columns:
             column.bend()
     if standardise is None:
-        standardise = not (_are_plain(firsts) and extents.min() >= extents.max() / 3)
+        standardise = not (_are_plain(firsts) and extents.min() >= LIKE_SHARE * extents.max())
     if standardise:
         extents = 1 / np.array([max(column.spread(), LEAST_SPREAD) for column in columns])
     # A column of far less than a step would otherwise have a scale that rounds to zero.

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -108,6 +109,40 @@ def test_a_target_labels_every_unit_and_moves_none():
     assert plain.unit_labels_ is None
     assert (labelled.hits_ == 0).any()
     assert np.abs(labelled.unit_labels_.ravel() - labelled.centres_["x0"]).max() < 0.2
+
+
+def test_one_slip_changes_neither_the_units_of_distance_nor_the_map():
+    slipped = np.vstack([SQUARE, [1e9, 0.5]])
+    clean, kohonen = (KohonenMap((6, 5)).fit(rows) for rows in (SQUARE, slipped))
+    assert len(kohonen.model_.encoder.fields) == 3
+    assert kohonen.score(SQUARE) == pytest.approx(clean.score(SQUARE), rel=0.1)
+    assert cdist(SQUARE, kohonen.centres_).min(axis=1).mean() < -1.1 * clean.score(SQUARE)
+
+
+def test_far_readings_get_units_of_their_own_with_centres_out_there():
+    rng = np.random.default_rng(0)
+    states = rng.permutation(np.repeat([0, 1, 2], [2970, 15, 15]))
+    amps = np.array([5, 30, 200])[states] * rng.normal(1, 0.05, 3000)
+    rows = pd.DataFrame({"amps": amps, "volts": rng.normal(230, 3, 3000)})
+    kohonen = KohonenMap().fit(rows, states)
+    assert len(kohonen.model_.encoder.fields) > len(kohonen.centres_.columns) == 2
+    assert np.mean(kohonen.predict_label(rows)[states > 0] == states[states > 0]) > 0.9
+    centres = kohonen.centres_["amps"].to_numpy()[kohonen.predict(rows)]
+    assert np.median(centres[states == 2]) > 100
+    assert np.median(centres[states == 0]) == pytest.approx(5, rel=0.1)
+
+
+def test_a_wide_table_takes_memory_in_step_with_its_size_or_is_refused():
+    rows = np.random.default_rng(0).random((56, 1000))
+    KohonenMap((2, 2), epochs=1).fit(rows[:, :40])
+    tracemalloc.start()
+    try:
+        KohonenMap((2, 2), epochs=1).fit(rows)
+        assert tracemalloc.get_traced_memory()[1] < 25 * rows.nbytes
+    finally:
+        tracemalloc.stop()
+    with pytest.raises(InputError, match="186,480 columns"):
+        KohonenMap().fit(np.tile(rows[:, :840], 222))
 
 
 def test_a_board_shrinks_the_default_map():
