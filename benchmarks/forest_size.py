@@ -17,7 +17,6 @@ from public_data import data_file
 from timing import cpu_seconds
 
 from gatewood import CoreOptions, read_table, save_model, simulate
-from gatewood.commands._arguments import height_and_width
 from gatewood.kinds.aln import KIND
 from gatewood.kinds.aln.fit import counted_luts, fit
 from gatewood.models.examples import read_examples
@@ -129,7 +128,9 @@ def main() -> None:
     parser.add_argument("--sim", nargs="*", default=["icarus"], choices=["icarus", "verilator"])
     parser.add_argument("--rows", type=int, default=1000, help="the test rows to simulate")
     parser.add_argument("--task", choices=["classify", "regress"])
-    parser.add_argument("--image", type=height_and_width, metavar="HxW")
+    parser.add_argument(
+        "--image", type=lambda text: tuple(map(int, text.split("x"))), metavar="HxW"
+    )
     parser.add_argument("--save", type=Path, metavar="DIR", help="keep the models")
     args = parser.parse_intermixed_args()
     runs = [run.split(":") for run in args.runs] or [(name, luts // 4) for name, _, luts in TREELUT]

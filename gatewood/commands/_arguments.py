@@ -83,7 +83,3 @@ def core_options_from(args: Namespace) -> "CoreOptions":
     return CoreOptions(
         optimize=args.optimize, engine=args.engine, board=board_from(args), mhz=args.mhz
     )
-
-
-def height_and_width(text: str) -> tuple[int, ...]:
-    return tuple(map(int, text.lower().split("x")))

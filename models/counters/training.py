@@ -36,6 +36,8 @@ VOTER_COUNTS = (1, 3, 5, 7, 9, 11, 15, 19, 25, 31, 39, 49, 63, 81, MOST_VOTERS)
 SURE_VOTERS = 15
 """A narrow vote that is right on every training row does worse on new rows than a wide one."""
 QUANTITY_VOTERS = 9
+LONE_BIT_PASSES = 4
+"""A lone bit can afford more passes, which functions such as the multiplexer need."""
 USUAL_LEVELS, LEVEL_ROOM = (4, 64), 1.5
 """The levels' square may pass the budget by this factor, so that 1,000 LUTs have 32."""
 LEAST_GAIN = 0.01
@@ -84,8 +86,7 @@ class CounterTrainer:
         inputs, count = self._coder.planes(self._codes), len(self._labels)
         rows = transpose(inputs)[:count].view(np.uint8)
         desired = np.ascontiguousarray(self._code[self._labels].T)
-        # A lone bit can afford longer lessons, which functions such as the multiplexer need.
-        passes = 4 if bits == 1 else 1
+        passes = LONE_BIT_PASSES if bits == 1 else 1
         train = partial(train_voter, rows, bits=len(inputs), passes=passes, settings=self._settings)
         leads = np.zeros(desired.shape, np.float32)
         with parallel_map(bits) as run, progress_bar("Adapting", unit="tree") as bar:

@@ -18,8 +18,11 @@ from gatewood.models.forest.blending_kernels import (
     project,
 )
 
-COMPARISONS = 40_000_000
+COMPARISONS, LEAST_OTHERS = 40_000_000, 256
 """With more pairs of rows than this, neighbours come from a sample of each class."""
+SAMPLED_ROWS = 4096
+LEAST_DEVIATION = 1 / 8
+"""As a share of a field's range. One that hardly varies must not decide who is a neighbour."""
 
 
 class Blender:
@@ -35,13 +38,15 @@ class Blender:
         self._tops = np.array([2**field.width - 1 for field in fields], np.float32)
         self._is_category = np.array([isinstance(field, CategoryField) for field in fields])
         self._leasts = np.array([getattr(field, "least_code", 0) for field in fields], np.float32)
-        deviations = np.maximum(self._rows[:: 1 + len(labels) // 4096].std(axis=0), self._tops / 8)
+        sampled = self._rows[:: 1 + len(labels) // SAMPLED_ROWS]
+        deviations = np.maximum(sampled.std(axis=0), LEAST_DEVIATION * self._tops)
         scales = (rng.choice([-1, 1], len(fields)) / deviations).astype(np.float32)
         points = project(self._rows, scales, self._is_category)
         self._neighbours = np.empty((len(labels), NEIGHBOURS), np.int64)
         groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
         others = [
-            rng.permutation(group)[: max(256, COMPARISONS // len(labels))] for group in groups
+            rng.permutation(group)[: max(LEAST_OTHERS, COMPARISONS // len(labels))]
+            for group in groups
         ]
         for group, nearest in zip(
             groups, run(partial(nearest_neighbours, points), groups, others), strict=True

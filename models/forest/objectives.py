@@ -13,6 +13,11 @@ from gatewood.models.forest.softmax import brier_scores
 Finish: TypeAlias = tuple[Target, list[Vote], list[int]]
 """A forest's target, votes and biases."""
 
+FIRST_STEPS = (0.4, 0.8)
+"""The logit of a vote, for two classes and for more, where a class has more rivals to outvote."""
+DOUBT_POWER = 0.25
+"""Rows are drawn by this power of their error. A higher one would leave the easy rows to a few
+draws of great weight."""
 LEAST_DOUBT = 0.02
 """Even a row that is surely right may be drawn, lest a change spoil many such rows unseen."""
 SMOOTHING = 0.02
@@ -29,7 +34,7 @@ class Classification:
         counts = np.bincount(labels)
         self._classes = classes
         self._priors = (counts / len(labels)).astype(np.float32)[:, None]
-        self.first_step = 0.4 if len(classes) == 2 else 0.8
+        self.first_step = FIRST_STEPS[len(classes) > 2]
         self.scores = np.log(counts / counts[0])
         """Those of a forest with no trees."""
         self.blind_loss = np.log(len(classes))
@@ -52,7 +57,7 @@ class Classification:
 
     def doubts(self, errors: Floats) -> Floats:
         """How much each row has to tell."""
-        return errors**0.25 + LEAST_DOUBT
+        return errors**DOUBT_POWER + LEAST_DOUBT
 
     def noise(self, mean_error: float) -> float:
         """The scale of the loss, in which the odds against a model are measured."""
@@ -69,6 +74,7 @@ class Regression:
     """The score is the quantity in standard deviations from its mean, under squared error."""
 
     first_step = 1 / 128
+    """Rounding to this costs less than 0.00001 of R squared."""
     steps = (first_step, first_step)
     blind_loss = 0.5
 

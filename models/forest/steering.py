@@ -14,8 +14,8 @@ LARGEST_VOTES = 0.7
 """The step is right when the smallest votes are this many times as common as the largest."""
 FULL_CROWDING = 0.2
 """The excess, as a share of all votes, at which the step changes fastest."""
-RIDGE = 2.0
-FEW_VOTES = 10
+RIDGE, FEW_VOTES = 2.0, 10
+"""See `adapt_ridge`."""
 
 
 def reprice(search: Search, factor: float) -> None:

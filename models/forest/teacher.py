@@ -21,6 +21,8 @@ LEAST_SHARE = 0.4
 """A teacher that earns a smaller share of a mix knows no more than the forest."""
 FIELD_SHARE = 0.5
 """Each split looks at this share of the fields, which smooths the teacher's answers."""
+LEAF_SHARE, LEAF_ROWS = 1 / 200, (2, 20)
+"""scikit-learn's leaves of 20 rows are too coarse for a small table."""
 MORE_ROUNDS = 1.2
 """More rows bear about as many more rounds."""
 
@@ -45,7 +47,7 @@ class Teacher:
         self._trees = kind(
             max_iter=400,
             max_features=FIELD_SHARE,
-            min_samples_leaf=int(np.clip(len(self._labels) // 200, 2, 20)),
+            min_samples_leaf=int(np.clip(LEAF_SHARE * len(self._labels), *LEAF_ROWS)),
             l2_regularization=1.0,
             early_stopping=True,
             n_iter_no_change=20,

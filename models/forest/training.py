@@ -62,14 +62,17 @@ EXACTNESS_RATE, MOST_EXACTNESS = 1.1, 0.9
 price, lest idle leaves fill every gate."""
 AIM, LATE_FLOOR = 0.995, 0.97
 """As shares of the goal: the price aims just under it, and late sweeps gain nothing far below."""
-TRIM_MARGIN, TRIM_PRICE_RISE = 0.5, 1.15
-"""Trimming aims this many LUTs under the budget, and raises the price until something gives."""
+TRIM_MARGIN, TRIM_PRICE_RISE, TRIM_TRIES = 0.5, 1.15, 3
+"""Trimming aims this many LUTs under the budget, and raises the price until something gives.
+After each so many tries, it will save one LUT more than it must."""
 WORKING_ROWS = 16384
 LATE_WORKING_ROWS = 3 * WORKING_ROWS
 """The noise of a small working set shakes trees out of poor shapes. A large one then cools them."""
 NEW_TREES = 0.4
 """New trees to try in a sweep, for each that there is."""
 REFRESH_SWEEPS = 4
+MEASURE_GROWING, MEASURE_EARLY, MEASURE_LATE = 4, 8, 2
+"""Sweeps between measurements of the real size, which are slow, and matter most at the end."""
 DISTORTIONS = (None, Distortion(0.5), Distortion(1.0), Distortion(0.25), Distortion(0.25, True))
 TRIAL_SWEEPS = 12
 PICTURE_SWEEPS, PICTURE_ROWS = 4, 3
@@ -128,10 +131,10 @@ class Trainer:
             while self._measure(forest := self._finished()) > self._budget and search.voters:
                 # A small forest may have no small step down, so more of a saving counts each time.
                 search.ceiling = self._budget - self._overhead - TRIM_MARGIN
-                search.floor = search.ceiling - tries // 3
+                search.floor = search.ceiling - tries // TRIM_TRIES
                 self._sweep(LATE_WORKING_ROWS)
                 tries += 1
-                reprice(search, TRIM_PRICE_RISE ** min(tries, 3))
+                reprice(search, TRIM_PRICE_RISE ** min(tries, TRIM_TRIES))
         best = self._judge.best([forest, *self._kept]) if self._kept else None
         return compact(best or forest)
 
@@ -142,7 +145,7 @@ class Trainer:
         goal, self.useful_luts = max(search.luts, self._first_goal), np.inf
         with progress_bar("Growing", unit="LUT") as bar:
             while True:
-                if self._sweeps % 4 == 0:
+                if self._sweeps % MEASURE_GROWING == 0:
                     self._measure(self._export(search))
                 room = self._budget - self._overhead
                 goal = min(goal * GROWTH, max(2 * search.luts, goal), room)
@@ -221,7 +224,7 @@ class Trainer:
             round_biases(search)
         search.set_terms(exactness=min(MOST_EXACTNESS, EXACTNESS_RATE * progress))
         late = progress > LATE
-        if self._sweeps % (2 if late else 8) == 0:
+        if self._sweeps % (MEASURE_LATE if late else MEASURE_EARLY) == 0:
             self._measure(self._export(search))
         goal = min(self._budget, self.useful_luts) - self._overhead
         search.floor, search.ceiling = (

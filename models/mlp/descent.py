@@ -14,8 +14,12 @@ from gatewood.models.mlp.settings import Settings
 
 ROUND = 25
 """The batches in a round. Two single batches' steps would show only their noise and momentum."""
+BATCH_ROWS = (32, 128)
+SAMPLED_ROWS = 10_000
 LONGEST_GRADIENT = 1.0
+"""A batch with an extreme row would otherwise throw the weights far off."""
 FASTER, SLOWER = 1.05, 0.95
+"""Bolder changes of pace follow the batches' noise."""
 LEAST_PACE, MOST_PACE = 0.5, 2.0
 LEAST_SPREAD = 48
 """Of a feature's 255 steps. One that hardly varies would get weights too large for the others."""
@@ -32,7 +36,7 @@ class TrainingSet:
 
     @classmethod
     def of(cls, features: NDArray[np.uint8], targets: NDArray) -> Self:
-        sample = evenly(features, 10_000).astype(np.float32)
+        sample = evenly(features, SAMPLED_ROWS).astype(np.float32)
         return cls(features, targets, sample.mean(0), 1 / np.maximum(sample.std(0), LEAST_SPREAD))
 
     def __len__(self) -> int:
@@ -62,7 +66,7 @@ def evenly(rows: NDArray, most: int) -> NDArray:
 
 
 def batch_size(rows: int) -> int:
-    return min(rows, int(np.clip(rows**0.5, 32, 128)))
+    return min(rows, int(np.clip(rows**0.5, *BATCH_ROWS)))
 
 
 def adapted(pace: float, move: NDArray, last_move: NDArray) -> float:
