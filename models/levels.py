@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from gatewood.models.encoding.targets import Quantity
 
+MOST_LEVELS = 4096
+
 
 def quantised(values: NDArray, count: int) -> tuple[Quantity, NDArray[np.intp]]:
     """At most `count` even levels over the values' range, and each value's level."""
@@ -26,6 +28,18 @@ def quantised(values: NDArray, count: int) -> tuple[Quantity, NDArray[np.intp]]:
     offset, step = map(float, min(scales, key=error))
     chosen = levels(offset, step)
     return Quantity(int(chosen.max()).bit_length(), offset, step), chosen
+
+
+def sparsely_quantised(values: NDArray, count: int) -> tuple[Quantity, NDArray, NDArray]:
+    """The finest even levels of which the values take at most `count`.
+
+    Gives also the levels that are taken, and each value's index among those.
+    """
+    finer = count
+    while finer < MOST_LEVELS and len(np.unique(quantised(values, 2 * finer)[1])) <= count:
+        finer *= 2
+    quantity, levels = quantised(values, finer)
+    return quantity, *np.unique(levels, return_inverse=True)
 
 
 def group_means(

@@ -21,7 +21,7 @@ from gatewood.models.forest.diagram import diagram_forests
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.selection import Judge, Sizer
 from gatewood.models.forest.trees import firing
-from gatewood.models.levels import quantised
+from gatewood.models.levels import quantised, sparsely_quantised
 from gatewood.models.progress import log, progress_bar
 from gatewood.models.rare import is_detection, part_rows, repeats, sample
 from gatewood.models.threads import parallel_map
@@ -40,6 +40,8 @@ LONE_BIT_PASSES = 4
 """A lone bit can afford more passes, which functions such as the multiplexer need."""
 USUAL_LEVELS, LEVEL_ROOM = (4, 64), 1.5
 """The levels' square may pass the budget by this factor, so that 1,000 LUTs have 32."""
+MOST_ROUNDING = 0.01
+"""If even levels lose more of R squared than this, most may lie in a tail that has few rows."""
 LEAST_GAIN = 0.01
 """The share of the training error that more voters must remove."""
 
@@ -59,6 +61,7 @@ class CounterTrainer:
             self._measure = "F1 of the rare class"
         self._diagrams = diagram_forests(examples)
         self._target: Target
+        self._outputs: list[int] = []
         truth = labels = examples.labels
         if examples.classes:
             self._target, self._code = Classes(examples.classes), class_code(len(examples.classes))
@@ -68,6 +71,10 @@ class CounterTrainer:
             self._guess = self._constant(Quantity(1, float(truth.mean()), float(truth.std())), 0)
             levels = self._settings.levels or _usual_levels(sizer(self._guess)[1])
             self._target, labels = quantised(truth, levels)
+            error = np.var((self._target.decode(labels) - truth) / np.ptp(truth))
+            if not self._settings.levels and error > MOST_ROUNDING * np.var(truth / np.ptp(truth)):
+                self._target, outputs, labels = sparsely_quantised(truth, levels)
+                self._outputs = outputs.tolist()
             self._code = level_code(labels.max() + 1, rng)
         most = min(MOST_ROWS, MOST_SCORES // len(self._code))
         kept = sample(rows, truth, most, rng)
@@ -147,7 +154,9 @@ class CounterTrainer:
     def _forest(self, voters: int, leaf_price: float) -> Forest:
         bits = zip(*self._rounds[:voters], strict=True)
         trees = [[best_at(leaf_price, prunings) for prunings in bit] for bit in bits]
-        forest = assemble(trees, self._coder, self._code, self._encoder, self._target)
+        forest = assemble(
+            trees, self._coder, self._code, self._encoder, self._target, self._outputs
+        )
         return self._judge.with_decision_points(forest)
 
     def _constant(self, target: Target, *biases: int) -> Forest:

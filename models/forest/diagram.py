@@ -14,11 +14,10 @@ from gatewood.models.encoding.targets import Classes, Target
 from gatewood.models.examples import Examples
 from gatewood.models.forest.golden import Forest, Gate, Vote
 from gatewood.models.forest.literals import HasBit
-from gatewood.models.levels import group_means
+from gatewood.models.levels import MOST_LEVELS, group_means
 
 MOST_ROWS = 4096
 """Of distinct rows. The diagram of a larger table takes long to build, and seldom fits."""
-QUANTITY_LEVELS = 4096
 
 
 class _Edge(NamedTuple):
@@ -65,7 +64,7 @@ def _outputs(examples: Examples, rows: NDArray) -> tuple[Target, NDArray, list[t
     """The target; each distinct row's output bits; and the score and weight of each bit's vote."""
     labels, classes = examples.labels, range(1, len(examples.classes))
     if not classes:
-        quantity, levels = group_means(labels, rows, rows.max() + 1, QUANTITY_LEVELS)
+        quantity, levels = group_means(labels, rows, rows.max() + 1, MOST_LEVELS)
         weights = 1 << np.arange(quantity.width)
         return quantity, levels[:, None] & weights > 0, [(0, w) for w in weights.tolist()]
     counts = np.zeros((rows.max() + 1, len(examples.classes)), int)

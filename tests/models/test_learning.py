@@ -115,6 +115,11 @@ def long_tail(rng):
     return pd.DataFrame({"size": size, "other": rng.normal(size=1500)}), 5 * size
 
 
+def longer_tail(rng):
+    size = np.append(rng.lognormal(0, 1, 2997), [70, 150, 400])
+    return size[:, None], 5 * size
+
+
 def flagged(rng):
     flood, age = np.arange(1500) % 250 == 7, rng.uniform(20, 70, 1500)
     return pd.DataFrame({"flood": flood, "age": age}), 3 * age + 1e5 * flood
@@ -125,7 +130,7 @@ def steep(rng):
     return rows, np.exp(12 * rows[:, 0])
 
 
-@pytest.mark.parametrize("data", [long_tail, flagged, steep])
+@pytest.mark.parametrize("data", [long_tail, longer_tail, flagged, steep])
 @pytest.mark.parametrize("kind", REGRESSORS)
 def test_extreme_targets_that_the_columns_explain_are_learned(kind, data):
     rows, values = data(np.random.default_rng(0))

@@ -141,7 +141,7 @@ def test_a_wide_table_takes_memory_in_step_with_its_size_or_is_refused():
         assert tracemalloc.get_traced_memory()[1] < 25 * rows.nbytes
     finally:
         tracemalloc.stop()
-    with pytest.raises(InputError, match="186,480 columns"):
+    with pytest.raises(InputError, match="more than 70,000 columns"):
         KohonenMap().fit(np.tile(rows[:, :840], 222))
 
 
