@@ -87,9 +87,11 @@ def _without_dsps(netlist: Path, top: str) -> dict[str, Any]:
         (work / "dsp.v").write_text("\n".join(primitive_model(_DSPS[dsp], dsp) for dsp in dsps))
         commands = [
             "read_json chip.json",
+            # The chip ignores these leftovers, which can contradict each other.
+            "setattr -unset init",
             "setundef -zero -params",
             "techmap -autoproc -map dsp.v",
-            "setundef -zero -undriven -init",
+            "setundef -zero -undriven",
             "opt -fine -nodffe -nosdff",
             "techmap",
             "opt -fast -nodffe -nosdff",
