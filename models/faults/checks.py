@@ -15,7 +15,7 @@ class Coverage(NamedTuple):
 
     faults: int
     simulated: int
-    """All of them, or in a large model a random sample at which no word was aimed."""
+    """All of them, or in a large model a random sample, drawn after the words were found."""
     visible: int | None
     """Those that any known word shows. Many cannot change an answer. None for a sample."""
     caught: int

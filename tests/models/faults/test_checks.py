@@ -127,7 +127,7 @@ def test_each_of_a_memorys_faults_is_another_bit_of_one_weight():
     assert all(np.bitwise_count(change & 7).sum() == 2 for change in changes)
 
 
-def test_a_sample_is_judged_on_faults_at_which_no_word_was_aimed(monkeypatch):
+def test_a_sample_is_judged_on_faults_drawn_afresh(monkeypatch):
     network = random_network(0)
     monkeypatch.setattr(dense, "MOST_FAULTS", 100)
     checks, aimed_at = directed_checks(network), network.faults(np.random.default_rng(0))
