@@ -62,76 +62,89 @@ def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
     if margin := _margin([row.cells for row in sample if len(row.cells) == width]):
         warn(f"The first {margin - 1} columns hold notes beside the data, and are skipped")
         sample = [Row(line, [""] * margin + cells[margin:]) for line, cells in sample]
-    regular = [row for row in sample if len(row.cells) == width]
-    used = [index for index in range(width) if any(row.cells[index] for row in regular)]
-    shapes = column_shapes([row.cells for row in regular[len(regular) // 2 :]])
-
-    def is_full(row: Row) -> bool:
-        return 2 * _filled(row) > len(used)
-
-    like = [row for row in regular if is_full(row) and not misfits(row.cells, shapes)]
-    start = _block_start(like, sample) if like else max(regular, key=_filled)
-    leading = sample[: sample.index(start) + 1]
-    # Settings each start with a word of their own. Other rows are data, however odd.
-    firsts = Counter(row.cells[0] for row in leading)
-    for index, row in enumerate(leading):
-        is_figures = shape(row.cells[0]) in (NUMBER, FIGURES) and NUMBER in map(shape, row.cells)
-        is_data = is_figures or (row.cells[0] and firsts[row.cells[0]] > 2)
-        if is_data and len(row.cells) == width and is_full(row):
-            start, leading = row, leading[: index + 1]
-            break
-    # A line of another width names the columns only if it opens the file, or is all plain words
-    # with no message under it.
-    message = max((row.line for row in leading if not is_full(row)), default=0)
-    heads = [
-        row
-        for row in filter(is_full, leading)
-        if len(row.cells) == width
-        or (FIGURES not in map(shape, row.cells) and row.cells[used[-1] :] and row.line > message)
-        or (row is sample[0] and len(regular) < LOG_ROWS)
-    ]
-    top = _likeliest_header([row for row in heads if not is_rule(row.cells)] or [start], shapes)
-    below = [row.cells for row in regular if row.line > top.line and row.cells != top.cells]
-    header = None
-    if is_full(top) and is_header(top.cells, top.line, below):
-        # NumPy's savetxt writes its header as a comment.
-        header = [top.cells[0].removeprefix("#").strip() or top.cells[0], *top.cells[1:]]
-        if top.cells[0] == "#" and len(top.cells) > width:
-            header.pop(0)
-        if len(header) <= used[-1]:
-            raise ragged(top, width)
-    else:
-        top = next(row for row in leading if row is start or not _is_title(row, width))
+    block = _Block(sample, width)
+    top, header = block.top_and_header()
     if top is not sample[0]:
         warn(f"The table starts on line {top.line}; what is above it is skipped")
-    first_line = top.line + (header is not None)
-    for row in (row for row in sample if header and row.line > top.line):
-        if not are_units(
-            row.cells,
-            [
-                cells
-                for line, cells in regular
-                if line > row.line and cells not in (row.cells, top.cells)
-            ],
-        ):
-            break
-        warn(f"Line {row.line} is taken to be a row of units, and is skipped")
-        first_line = row.line + 1
+    first_line = block.line_after_units(top) if header else top.line
     above = [row.cells for row in sample if row.line < first_line]
-    body = [row.cells for row in regular if row.line >= first_line] or [start.cells]
-    mark = decimal_mark([cell for cells in body for cell in cells], usual_mark)
+    body = [row for row in sample if row.line >= first_line]
+    cells = [cell for row in body if len(row.cells) == width for cell in row.cells]
+    mark, shapes = decimal_mark(cells, usual_mark), block.shapes
     # Rows may stop short of a last column that few of them fill.
-    if (
-        header
-        and sum(
-            row.line >= first_line and _filled(row) == len(header)
-            for row in sample
-            if not misfits(row.cells, shapes)
-        )
-        > 1
-    ):
+    if header and sum(_filled(row) == len(header) and block.fits(row) for row in body) > 1:
         width, shapes = max(width, len(header)), shapes + [WORD] * (len(header) - width)
-    return Layout(header, above, first_line, width, used[-1] + 1, margin, shapes, mark)
+    return Layout(header, above, first_line, width, block.used[-1] + 1, margin, shapes, mark)
+
+
+class _Block:
+    """A file's first rows, judged by those that have the usual width."""
+
+    def __init__(self, sample: list[Row], width: int) -> None:
+        self.sample, self.width = sample, width
+        self.regular = [row for row in sample if len(row.cells) == width]
+        self.used = [i for i in range(width) if any(row.cells[i] for row in self.regular)]
+        self.shapes = column_shapes([row.cells for row in self.regular[len(self.regular) // 2 :]])
+
+    def fits(self, row: Row) -> bool:
+        return not misfits(row.cells, self.shapes)
+
+    def top_and_header(self) -> tuple[Row, list[str] | None]:
+        """The table's first row, and its names if it is a header."""
+        leading = self._leading()
+        start = leading[-1]
+        top = _likeliest_header(self._heads(leading) or [start], self.shapes)
+        below = [
+            row.cells for row in self.regular if row.line > top.line and row.cells != top.cells
+        ]
+        if not (self._is_full(top) and is_header(top.cells, top.line, below)):
+            return next(r for r in leading if r is start or not _is_title(r, self.width)), None
+        # NumPy's savetxt writes its header as a comment.
+        header = [top.cells[0].removeprefix("#").strip() or top.cells[0], *top.cells[1:]]
+        if top.cells[0] == "#" and len(top.cells) > self.width:
+            header.pop(0)
+        if len(header) <= self.used[-1]:
+            raise ragged(top, self.width)
+        return top, header
+
+    def line_after_units(self, top: Row) -> int:
+        last = top
+        for row in self.sample[self.sample.index(top) + 1 :]:
+            below = [cells for line, cells in self.regular if line > row.line]
+            if not are_units(row.cells, [c for c in below if c not in (row.cells, top.cells)]):
+                break
+            warn(f"Line {row.line} is taken to be a row of units, and is skipped")
+            last = row
+        return last.line + 1
+
+    def _is_full(self, row: Row) -> bool:
+        return 2 * _filled(row) > len(self.used)
+
+    def _leading(self) -> list[Row]:
+        """The rows up to and with the first that may be data."""
+        like = [row for row in self.regular if self._is_full(row) and self.fits(row)]
+        start = _block_start(like, self.sample) if like else max(self.regular, key=_filled)
+        leading = self.sample[: self.sample.index(start) + 1]
+        # Settings each start with a word of their own. Other rows are data, however odd.
+        firsts = Counter(row.cells[0] for row in leading)
+        for index, row in enumerate(leading):
+            first = row.cells[0]
+            is_figures = shape(first) in (NUMBER, FIGURES) and NUMBER in map(shape, row.cells)
+            is_data = is_figures or (first and firsts[first] > 2)
+            if is_data and len(row.cells) == self.width and self._is_full(row):
+                return leading[: index + 1]
+        return leading
+
+    def _heads(self, leading: list[Row]) -> list[Row]:
+        """A row of another width must open a short file, or be words with no message under it."""
+        message = max((row.line for row in leading if not self._is_full(row)), default=0)
+
+        def may_name(row: Row) -> bool:
+            is_words = FIGURES not in map(shape, row.cells) and len(row.cells) > self.used[-1]
+            opens = row is self.sample[0] and len(self.regular) < LOG_ROWS
+            return len(row.cells) == self.width or opens or (is_words and row.line > message)
+
+        return [r for r in leading if self._is_full(r) and may_name(r) and not is_rule(r.cells)]
 
 
 def ragged(row: Row, width: int) -> InputError:
@@ -185,11 +198,7 @@ def _likeliest_header(rows: list[Row], shapes: list[int]) -> Row:
         order = row.line if len(rows) > 3 and unlike else -row.line
         return bool(unlike), units < names, unlike, names, -units, counts_up(row.cells), order
 
-    # What stands before a gap is a title or a message.
-    far = [
-        index for index in range(1, len(rows) - 1) if rows[index].line > rows[index - 1].line + 1
-    ]
-    return max(rows[max(far, default=0) :], key=likeness)
+    return max(rows, key=likeness)
 
 
 def _filled(row: Row) -> int:
