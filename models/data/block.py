@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gatewood.models.data.cells import is_word, parse_column
+from gatewood.models.data.cells import decimal_mark, is_word, parse_column
 from gatewood.models.data.columns import listed
 from gatewood.models.data.header import FIGURES, WORD, counts_up, misfits, shape
 from gatewood.models.data.layout import LOG_ROWS, Layout, Row, ragged
-from gatewood.models.data.numerals import matches
+from gatewood.models.data.numerals import matches, take_apart
 from gatewood.models.data.table import Spelling, Table, check_size, default_names, distinct_names
 from gatewood.models.errors import InputError
 from gatewood.models.progress import warn
@@ -85,6 +85,10 @@ def parse_table(
 ) -> Table:
     """Only training reports slips and doubts, since later the model says how a column is read."""
     place = (lambda row: f"line {lines[row]}") if is_training else None
+    if is_training and mark is None:
+        # Numbers with units prove a mark too.
+        first = pa.chunked_array([chunk for cells in columns for chunk in cells[:20].chunks])
+        mark = decimal_mark(take_apart(first.combine_chunks()).digits.to_pylist(), None)
     is_large = len(names) * len(lines) > SPELT_CELLS
     values, notations, spelt = {}, {}, {}
     for name in names:

@@ -128,6 +128,11 @@ def test_a_mark_of_thousands_is_read_as_in_training(read, area):
     assert values_of(encoder, read(f"v;area\n3.400;20\n1.750;{area}\n")) == [3400, 1750]
 
 
+def test_a_number_with_a_unit_settles_the_mark_of_other_columns(read):
+    table = read("mass;price;y\n1,5 kg;2.345;a\n0,25 kg;7.891;b\n", "train")
+    assert table.frame["price"].tolist() == [2345, 7891]
+
+
 def test_a_mark_that_could_be_either_is_refused(read):
     with pytest.raises(InputError, match=r"'2\.150' .* decimals or thousands"):
         read("metres;y\n870;a\n2.150;b\n640;a\n1.400;b\n", "train")
