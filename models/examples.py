@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatewood.models.data.columns import listed, split_target
+from gatewood.models.data.columns import find_target, listed, split_target
 from gatewood.models.data.table import Table
 from gatewood.models.encoding.answers import read_answers, strata_of
 from gatewood.models.encoding.encoder import Encoder
@@ -114,7 +114,7 @@ def _labelled(
     table: Table, target: str | None, task: str | None, roles: Roles
 ) -> tuple[NDArray[np.intp], Inputs, NDArray, tuple[Any, ...]]:
     """The rows whose answers are there and are no slips, with their inputs, labels and classes."""
-    table = settle(table, str(split_target(table, target)[1].name), task or table.task)
+    table = settle(table, find_target(table, target), task or table.task)
     features, column = split_target(table, target)
     known, labels, classes = read_answers(column, task or table.task, features.frame)
     rows = np.flatnonzero(known)

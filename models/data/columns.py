@@ -27,23 +27,28 @@ def find_column(table: Table, name: str, purpose: str) -> str:
     return columns[position]
 
 
-def split_target(table: Table, name: str | None) -> tuple[Table, pd.Series]:
-    """The features and the target: the column `name`, else the source's own, else the last."""
-    columns = list(table.frame.columns)
+def find_target(table: Table, name: str | None) -> str:
+    """The column `name`, else the source's own target, else the last."""
     if name is None and table.picture_shape and not table.target:
         raise InputError(
             "the pictures have no labels; put each class in a subfolder, start each file's name "
-            "with its class as in cat.1.png, or store them as patterns with the kind hopfield"
+            "with its class as in cat.1.png, or store them in a memory with `train hopfield` or "
+            "`deploy --kind hopfield`"
         )
-    if name is None:
-        name = table.target or columns[-1]
-    position = columns.index(find_column(table, name, "to use as the target"))
+    name = name or table.target or table.frame.columns[-1]
+    return find_column(table, name, "to use as the target")
+
+
+def split_target(table: Table, name: str | None) -> tuple[Table, pd.Series]:
+    """The features, and the target as `find_target` chooses it."""
+    columns, name = list(table.frame.columns), find_target(table, name)
+    position = columns.index(name)
     if len(columns) == 1:
         raise InputError(f"{name!r} is the only column, so there is nothing to predict it from")
     features = take_columns(
         table.frame, [index for index in range(len(columns)) if index != position]
     )
-    shape = table.picture_shape if columns[position] == table.target else None
+    shape = table.picture_shape if name == table.target else None
     rest = replace(table, frame=features, target=None, picture_shape=shape)
     return rest, table.frame.iloc[:, position]
 

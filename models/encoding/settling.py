@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, is_numeric_dtype
 
 from gatewood.models.data.cells import MOST_CODES, NO_NUMBER, categories, parse_column
-from gatewood.models.data.columns import find_column
+from gatewood.models.data.columns import find_target
 from gatewood.models.data.notation import Notation
 from gatewood.models.data.table import Table
 from gatewood.models.data.values import as_text, typed_numbers
@@ -26,7 +26,7 @@ def settle(table: Table, target: str | None = None, task: str | None = None) -> 
     """The table with a numeric dtype for all numbers, labels as spelt, and its notations."""
     if table.is_settled:
         return table
-    target = target and find_column(table, target, "to use as the target")
+    target = target and find_target(table, target)
     frame, notations = table.frame.copy(deep=False), dict(table.notations or {})
     for name, dtype in table.frame.dtypes.items():
         is_label = name == target and task == "classify"
