@@ -20,6 +20,7 @@ GENERATORS = {
     "hopfield": "gatewood.rtl.hopfield.choice:plan_core",
     "kohonen": "gatewood.rtl.dense.engine:plan_core",
     "mlp": "gatewood.rtl.dense.engine:plan_core",
+    "picture": "gatewood.rtl.picture.core:plan_core",
 }
 
 

@@ -1,5 +1,7 @@
 """Random models of sliding trees, and pictures on which their trees fire about half of the time."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gatewood.models.encoding.targets import Classes
@@ -19,35 +21,52 @@ def random_forest(
     window=4,
     edges=True,
     tones=False,
+    vote_bits=4,
+    planes=None,
+    literals=range(1, 11),
+    bands=None,
 ):
+    """With `bands`, the regions are a grid of so many lines and columns, as in a trained model."""
     rng = np.random.default_rng(seed)
     spread = 40 // block
     tests = [Plane("grey", 128 - spread // 2), Plane("grey", 128 + spread)]
     tests += [Plane("across", spread), Plane("across", -5), Plane("down", 1 - spread)] * edges
     tests += [Plane("red", spread), Plane("blue", -spread)] * colour
+    tests = [Plane(*plane) for plane in planes or tests]
     curve = tuple(int(255 * (level / 255) ** 0.5) for level in range(256)) * tones
     planes = Planes(
         height=height, width=width, colour=colour, block=block, tones=curve, planes=tuple(tests)
     )
 
     def span(end):
-        start = int(rng.integers(window - 1 + edges, end))
+        first = window - 1 + edges
+        if bands:
+            start = first + int(rng.integers(bands)) * (end - first) // (bands + 1)
+            return start, start + -(-2 * (end - first) // (bands + 1))
+        start = int(rng.integers(first, end))
         return start, int(rng.integers(start, min(end, start + 4))) + 1
 
     def tree():
-        count = rng.integers(1, 11)
-        literals = rng.integers([len(tests), window, window, 2], size=(count, 4)).tolist()
-        votes = rng.integers(-8, 8, classes).tolist()
+        count = min(rng.choice(literals), len(tests) * window**2)
+        places = rng.choice(len(tests) * window**2, count, replace=False)
+        taps = np.unravel_index(places, (len(tests), window, window))
+        listed = np.c_[*taps, rng.integers(2, size=count)].tolist()
+        votes = rng.integers(-(2 ** (vote_bits - 1)), 2 ** (vote_bits - 1), classes).tolist()
         region = Region(*span(planes.lines), *span(planes.columns))
-        return Tree(region, tuple(map(Literal._make, literals)), tuple(votes))
+        return Tree(region, tuple(map(Literal._make, listed)), tuple(votes))
 
-    return SlidingForest(
+    model = SlidingForest(
         planes=planes,
         trees=tuple(tree() for _ in range(trees)),
         biases=tuple(rng.integers(-12, 12, classes).tolist()),
         target=Classes(tuple(range(classes))),
         lanes=lanes,
     )
+    if not trees:
+        return model
+    # With all classes level on average, each of them wins now and then.
+    means = model.scores(random_pictures(model, 64)).mean(axis=0).round().astype(int)
+    return replace(model, biases=tuple((model.biases - means).tolist()))
 
 
 def random_pictures(model, count, seed=0):

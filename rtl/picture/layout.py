@@ -8,6 +8,7 @@ from gatewood.models.errors import InputError
 from gatewood.models.picture.golden import Region, SlidingForest
 from gatewood.models.picture.planes import Channel
 from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.lib.lfsr import lfsr_bits
 from gatewood.rtl.lib.schedule import stage_period
 from gatewood.rtl.lib.votes.layout import VoteLayout
 from gatewood.rtl.needs import BLOCK_SHAPES
@@ -27,6 +28,9 @@ class Layout:
     def __post_init__(self) -> None:
         if self.options.engine:
             raise InputError("a picture's core has one engine; leave out --engine")
+        # A line buffer's word must be written before the next line asks for it.
+        if (width := self.model.planes.width) < (least := max(5, self.model.planes.block + 3)):
+            raise InputError(f"the pictures are {width} pixels wide, and this core needs {least}")
 
     @cached_property
     def pipelined(self) -> bool:
@@ -93,7 +97,7 @@ class Layout:
     def pixel_rams(self) -> int:
         """The block RAMs of all but the votes."""
         sums = self.block_sum_bits * len(self.bands) * (self.model.planes.block > 1)
-        depth, shapes = 1 << (self.columns + 1).bit_length(), BLOCK_SHAPES[self.family]
+        depth, shapes = 2 ** lfsr_bits(self.columns + 1), BLOCK_SHAPES[self.family]
         return self.toned + sum(
             min(-(-depth // deep) * -(-bits // wide) for deep, wide in shapes)
             for bits in (self.line_bits, sums)
@@ -103,12 +107,40 @@ class Layout:
     def votes(self) -> VoteLayout:
         """Where block RAM is short, the table is packed, and then a lane or two more may help."""
         model, order = self.model, [tree for trees in self.regions.values() for tree in trees]
-        asked = VoteLayout.of(model.votes[order], model.biases, model.lanes, self.pipelined)
+        family = self.options.board.family if self.options.board else "ecp5"
+        asked = VoteLayout.of(model.votes[order], model.biases, model.lanes, self.pipelined, family)
         packed = [replace(asked, packed=True, lanes=asked.lanes + more) for more in range(3)]
         room = (self.options.board or DEFAULT_CHIP).block_rams - self.pixel_rams
         fitting = (each for each in [asked, *packed] if each.blocks(self.family)[0] <= room)
         return next(fitting, packed[0])
 
     @property
+    def cell_clock(self) -> int:
+        """This and those below count from the beat of a cell's last pixel. Its mean is ready."""
+        return (2 + self.pipelined) * (self.model.planes.block > 1)
+
+    @property
+    def level_clock(self) -> int:
+        """Grey, red and blue are ready, and the line buffer and the tones are addressed."""
+        return self.cell_clock + (1 + self.pipelined) * self.model.planes.colour
+
+    @property
+    def tone_clock(self) -> int:
+        return self.level_clock + 1 + self.pipelined
+
+    @property
+    def plane_clock(self) -> int:
+        return self.tone_clock + 2 * self.pipelined * bool(self.channels & EDGES)
+
+    @property
+    def flag_clock(self) -> int:
+        """Pipelined, the window and the trees take a clock each."""
+        return self.plane_clock + 2 * self.pipelined
+
+    @property
+    def latency(self) -> int:
+        return 1 + self.flag_clock - self.votes.rom_clocks + self.votes.latency
+
+    @property
     def interval(self) -> int:
-        return self.model.planes.height * self.model.planes.width + self.votes.latency + 12
+        return self.model.planes.height * self.model.planes.width + self.latency

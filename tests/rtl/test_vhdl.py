@@ -9,6 +9,7 @@ import pytest
 from random_memories import random_memory
 from random_models import random_forest
 from random_networks import random_map, random_network
+from random_pictures import random_forest as sliding_forest
 
 from gatewood.cli import main
 from gatewood.flows import simulate as flow
@@ -46,6 +47,7 @@ CORES = {
     "network with ramps, for a quantity": plan_core(random_network(1, classes=0, ramps=7)),
     "map": plan_core(random_map(0)),
     "map with classes": plan_core(random_map(1, classes=3)),
+    "picture": plan_core(sliding_forest(1, 9, 11, colour=True, block=2, window=2, tones=True)),
 }
 
 

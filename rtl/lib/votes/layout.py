@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -28,11 +29,14 @@ class VoteLayout:
     """By flag and class. None is negative."""
     lanes: int
     pipelined: bool
+    family: str
     packed: bool = False
     """Whether the table ends with its last row. If not, its address counter needs no adder."""
 
     @classmethod
-    def of(cls, votes: NDArray, biases: Sequence[int], lanes: int, pipelined: bool) -> Self:
+    def of(
+        cls, votes: NDArray, biases: Sequence[int], lanes: int, pipelined: bool, family: str
+    ) -> Self:
         """What all classes gain alike changes no answer, nor does how far a hopeless one trails."""
         votes = votes - votes.min(axis=1, keepdims=True)
         top, lead = 2 ** int(votes.max(initial=1)).bit_length() - 1, max(biases)
@@ -40,7 +44,7 @@ class VoteLayout:
         starts = np.array([max(bias - lead, -reach - 1) for bias, reach in reaches])
         starts -= starts.min()
         shares = starts - np.arange(0, max(1, starts.max()), top)[:, None]
-        return cls(np.concatenate([votes, shares.clip(0, top)]), lanes, pipelined)
+        return cls(np.concatenate([votes, shares.clip(0, top)]), lanes, pipelined, family)
 
     @property
     def classes(self) -> int:
@@ -48,7 +52,7 @@ class VoteLayout:
 
     @property
     def steps(self) -> int:
-        return -(-len(self.votes) // self.lanes) + 1
+        return max(2, -(-len(self.votes) // self.lanes)) + 1
 
     @cached_property
     def vote_bits(self) -> int:
@@ -71,9 +75,14 @@ class VoteLayout:
         return 1 + self.pipelined
 
     @property
+    def lead(self) -> int:
+        """From a row's address to its sum."""
+        return self.rom_clocks + self.sum_clocks
+
+    @property
     def latency(self) -> int:
         """From the first address to the answer."""
-        return self.classes * self.steps + self.rom_clocks + self.sum_clocks + self.pipelined
+        return self.lead + self.classes * self.steps + self.pipelined
 
     @property
     def row_bits(self) -> int:
@@ -84,6 +93,29 @@ class VoteLayout:
         """The address runs on until the answer is given."""
         depth = max(self.latency + 2, SHALLOWEST_BLOCK_ROM, -(-FEWEST_ROM_BITS // self.row_bits))
         return depth if self.packed else 1 << (depth - 1).bit_length()
+
+    @property
+    def slices(self) -> list[range]:
+        """A row's bits, by ROM. Left to itself, Yosys spends LUTs to save an ECP5's block RAMs."""
+        if self.family == "ice40" or self.packed:
+            return [range(self.row_bits)]
+        widest = next((wide for deep, wide in BLOCK_SHAPES["ecp5"] if deep >= self.depth), 1)
+        count = -(-self.row_bits // widest)
+        return [
+            range(*ends) for ends in pairwise(self.row_bits * i // count for i in range(count + 1))
+        ]
+
+    def place(self, flag: int) -> tuple[int, int]:
+        """Its lane and step."""
+        return divmod(flag, self.steps - 1)
+
+    def rows(self) -> list[int]:
+        """The votes of each class and step, with lane 0 lowest."""
+        table = np.zeros((self.classes, self.steps, self.lanes), object)
+        for flag, votes in enumerate(self.votes.tolist()):
+            lane, step = self.place(flag)
+            table[:, step, lane] = [vote << lane * self.vote_bits for vote in votes]
+        return table.sum(axis=2).ravel().tolist()
 
     def blocks(self, family: str) -> tuple[int, int]:
         """The table's block RAMs, and the banks between which each bit of a row is chosen."""
