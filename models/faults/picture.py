@@ -17,7 +17,7 @@ NOWHERE = Region(0, 0, 0, 0)
 
 
 class PictureFaults(Faults):
-    """Faulty trees come first, then wrong bits of votes, and last thresholds that are off by one."""
+    """Faulty trees come first, then wrong bits of votes, and then thresholds off by one."""
 
     batch = 128
 

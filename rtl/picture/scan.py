@@ -4,7 +4,7 @@ Positions are kept in Johnson counters: they need no adder, and two of their bit
 count lies in any given span.
 """
 
-from myhdl import Constant, always, always_comb, block, concat
+from myhdl import Constant, always, always_comb, block
 
 from gatewood.rtl.lib.stream import Logic, Wire, flag, named, unsigned
 
@@ -34,7 +34,8 @@ def _johnson(clk: Wire, restart: Wire, step: Wire, last: Wire, ring: Wire) -> Lo
         if restart or (step and last):
             ring.next = 0
         elif step:
-            ring.next = concat(ring[top:], not ring[top])
+            ring.next[top + 1 : 1] = ring[top:]
+            ring.next[0] = not ring[top]
 
     return count
 

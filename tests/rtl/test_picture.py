@@ -1,6 +1,5 @@
 """The core of a sliding forest against its golden model."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
