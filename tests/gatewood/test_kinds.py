@@ -104,6 +104,29 @@ def test_a_map_needs_no_labels_to_be_deployed(built):
     report = gatewood.deploy("rows.csv", OPTIONS, "out", kind="kohonen", epochs=2, **columns)
     assert report["held_out"].keys() == {"quantisation_error", "topographic_error", "rows"}
     assert {field.column for field in built[1].encoder.fields} == {"heat", "hum"}
+    assert "were held out: at random" in read_page(Path("report.html")).text
+
+
+def test_a_truth_table_is_deployed_exactly_and_the_page_says_how(built):
+    Path("xor.csv").write_text("a,b,q\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
+    built.append("the attempt that never fits")
+    report = gatewood.deploy("xor.csv", OPTIONS, "out")
+    assert report["all_rows"] and report["held_out"]["recall"] == {"0": 1, "1": 1}
+    assert "Held-out" not in read_page(Path("report.html")).text
+
+
+def test_unrelated_random_walks_are_not_built(built):
+    walks = pd.DataFrame(np.random.default_rng(3).normal(size=(600, 4)).cumsum(axis=0))
+    walks.add_prefix("walk").to_csv("walks.csv", index=False)
+    with pytest.raises(GatewoodError, match="no better than a constant"):
+        gatewood.deploy("walks.csv", OPTIONS, "out", kind="mlp", weight_decay=0)
+
+
+def test_an_empty_row_is_named_and_the_rest_are_answered(run):
+    run("train mlp rows.csv -o m --ignore person --weight-decay 0")
+    Path("gap.csv").write_text("heat,hum\n2,0\n,\n-2,0\n")
+    said = run("predict m gap.csv")
+    assert said.out == "'=A1\nok\n" and "line 3" in said.err
 
 
 def test_what_a_constant_equals_is_not_built(built, run):

@@ -16,7 +16,7 @@ from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.training import Sizer, Trainer
-from gatewood.models.progress import log
+from gatewood.models.progress import log, warn
 from gatewood.models.settings import settings_of
 from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
@@ -67,7 +67,7 @@ def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
     if trainer.useful_luts < budget:
         log.info("A larger forest did no better on validation rows.")
     if not forest.votes:
-        log.warning("No tree was worth its LUTs, so the forest always gives the same answer.")
+        warn("No tree was worth its LUTs, so the forest always gives the same answer.")
     return forest
 
 

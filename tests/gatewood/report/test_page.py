@@ -218,6 +218,7 @@ def test_a_build_gives_its_figures_and_only_a_simulation_verifies(report):
     assert re.search(r"single faults.* \([\d.]+%\)", page.one("#level-core").text)
     verified = [row.attributes["id"] for row in page.find("tr") if row.find(".yes")]
     assert verified == ["level-core", "level-netlist"]
+    assert tiles(page)["Levels simulated"] == "2 of 4"
 
 
 @pytest.mark.parametrize(
