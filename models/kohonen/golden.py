@@ -1,6 +1,7 @@
 """The integer model of a Kohonen map."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -72,33 +73,14 @@ class Kohonen(Dense):
 
     def centres(self) -> dict[str, NDArray]:
         """What each unit stands for in each column that is read: a number, or a category."""
-        centres, weights = {}, self.weights
-        spans: dict[str, tuple[float, float]] = {}
-        owners = np.array([ramp.field for ramp in self.ramps])
-        for index, field in enumerate(self.encoder.fields):
-            own = np.flatnonzero(owners == index)
-            ramps = [self.ramps[place] for place in own]
-            if isinstance(field, CategoryField):
-                names = [*field.categories, None]
-                choices = np.array([names[ramp.match] for ramp in ramps], object)
-                centres[field.column] = choices[weights[:, own].argmax(axis=1)]
-                continue
-            if ramps:
-                steps = [2.0 ** (ramp.shift - RAMP_GAIN_BITS) for ramp in ramps]
-                codes = ramps[0].low + weights[:, own] @ steps + min(steps) / 2
-            else:
-                codes = weights[:, index].astype(float) + 0.5
-            values = field.offset + codes / field.scale
-            low, high = field.offset, field.offset + 2**field.width / field.scale
-            if field.column in centres:
-                # Another range of the column counts only beyond those before it.
-                before = spans[field.column]
-                beyond = (values < before[0]) | (values > before[1])
-                beyond &= low < before[0] or high > before[1]
-                values = np.where(beyond, values, centres[field.column])
-                low, high = min(low, before[0]), max(high, before[1])
-            centres[field.column], spans[field.column] = values, (low, high)
-        return centres
+        fields, weights, places = self.encoder.fields, self.weights, defaultdict(list)
+        ramps = self.ramps or [Ramp(index, 0, RAMP_GAIN_BITS, TOP) for index in range(len(fields))]
+        for place, ramp in enumerate(ramps):
+            places[fields[ramp.field].column].append(place)
+        return {
+            column: _nearest_values(fields, [ramps[place] for place in own], weights[:, own])
+            for column, own in places.items()
+        }
 
     def distances(self, codes: NDArray) -> NDArray[np.float64]:
         """From each sample to each unit."""
@@ -192,3 +174,24 @@ class Kohonen(Dense):
             distances[np.arange(len(block)), winners] = np.inf
             places = np.divmod([winners, distances.argmin(axis=1)], self.grid[1])
             yield least, np.abs(np.diff(places, axis=1)).max(axis=(0, 1)) > 1
+
+
+def _nearest_values(fields: Sequence[Any], ramps: list[Ramp], weights: NDArray) -> NDArray:
+    """For each unit, the value of one column whose features are nearest to its weights.
+
+    A mean would lie far out in a skewed column, among the rows of other units.
+    """
+    owners = [fields[ramp.field] for ramp in ramps]
+    if isinstance(owners[0], CategoryField):
+        names = [*owners[0].categories, None]
+        return np.array([names[ramp.match] for ramp in ramps], object)[weights.argmax(axis=1)]
+    candidates, features = [], []
+    for field, ramp in zip(owners, ramps, strict=True):
+        codes = ramp.low + (np.arange(ramp.top + 1) + 0.5) * 2.0 ** (ramp.shift - RAMP_GAIN_BITS)
+        candidates.append(field.offset + codes / field.scale)
+    values = np.concatenate(candidates)
+    for field, ramp in zip(owners, ramps, strict=True):
+        codes = np.floor((values - field.offset) * field.scale)
+        features.append(ramp(codes.clip(field.least_code, field.top)))
+    points = np.array(features, float)
+    return values[(2 * weights @ points - (points**2).sum(axis=0)).argmax(axis=1)]
