@@ -24,6 +24,11 @@ from gatewood.models.rare import decision_shifts, part_rows, rare_classes, repea
 STRENGTHS = (0.016, 0.08, 0.4, 2, 10, 50)
 """The weight decays that may be tried, times the number of rows."""
 FIRST_STRENGTH = 3
+EVIDENCE = (1, 1, 1, 0, 0, 2)
+"""The standard errors by which each must win. A short trial learns less noise than the full run,
+which flatters a weak decay. The strongest can leave a constant, on the word of one extreme row."""
+LEAST_GAIN = 0.001
+"""If more decay saves less loss than this, the rows have no noise for it to guard against."""
 VALIDATION_SHARE = 0.25
 """A network's loss is noisy, so trials are judged on more rows than a forest's size is."""
 TRIAL_ROWS, TRIAL_EFFORT = 6000, 0.4
@@ -96,13 +101,13 @@ def train_network(
             seen = sample(parts.training, labels, TRIAL_ROWS, rng)
             unseen = data.only(sample(parts.held, labels, TRIAL_ROWS // 3, rng))
 
-            def loss(strength: float) -> float:
-                return unseen.losses(trained(seen, TRIAL_EFFORT, strength / len(seen))).mean()
+            def losses(strength: float) -> NDArray:
+                return unseen.losses(trained(seen, TRIAL_EFFORT, strength / len(seen)))
 
             # A plane's trials differ mostly by chance. Past this strength, its decay would
             # presume that the features explain under half of the quantity's variance.
             most = inf if hidden or examples.classes else sizes[0]
-            decay = _best_strength(loss, most) / len(parts.final)
+            decay = _best_strength(losses, most) / len(parts.final)
         narrow = min(hidden, default=NARROW) < NARROW and len(labels) <= FEW_ROWS
         networks = [
             trained(parts.final, 1, decay, start) for start in range(STARTS if narrow else 1)
@@ -140,12 +145,16 @@ def _steps(data: TrainingSet, settings: Settings) -> int:
     return ceil(max(effort * max(rows, LEAST_EFFORT_ROWS) ** 0.5, LEAST_EPOCHS * epoch))
 
 
-def _best_strength(trial_loss: Callable[[float], float], most: float) -> float:
+def _best_strength(trial_losses: Callable[[float], NDArray], most: float) -> float:
     """Go from the middle of `STRENGTHS` whichever way lowers the loss on rows that are held out."""
     count = sum(strength <= most for strength in STRENGTHS)
-    loss, best = cache(lambda index: trial_loss(STRENGTHS[index])), min(FIRST_STRENGTH, count - 1)
+    losses, best = cache(trial_losses), min(FIRST_STRENGTH, count - 1)
     for way in (-1, 1):
-        while 0 <= best + way < count and loss(best + way) < loss(best):
+        while 0 <= best + way < count:
+            gains = losses(STRENGTHS[best]) - losses(STRENGTHS[best + way])
+            chance = EVIDENCE[best + way] * gains.std() / len(gains) ** 0.5
+            if not gains.mean() > max(chance, LEAST_GAIN * way):
+                break
             best += way
     return STRENGTHS[best]
 
