@@ -168,7 +168,9 @@ def _messages(columns: list[pa.ChunkedArray]) -> set[int]:
     """The few rows that have a word in each of several columns of measurements."""
     pattern = r"^\W*(\d+[.,]\d+|\d{3,})$"
     measured = [cells for cells in columns[:50] if matches(cells[:100], pattern).mean() > 0.5]
-    rows = np.flatnonzero(matches(measured[0], r"^\W*\pL")) if len(measured) > 1 else []
+    if len(measured) < 2:
+        return set()
+    rows = np.flatnonzero(matches(measured[0], r"^\W*\pL")).tolist()
     if not 0 < len(rows) <= ODD_LINES * len(columns[0]):
         return set()
     return {
@@ -216,12 +218,12 @@ def _data_rows(
         if cells and cells[index := (telling or [0])[0]]:
             same = pc.equal(pc.utf8_trim(columns[index], " \t\ufeff"), cells[index]).to_numpy()
             rows = np.flatnonzero(same) if telling or same.mean() < 0.2 else ()
-            repeats |= {int(row) for row in rows if _is_repeat(cells_of(row), layout)}
+            repeats |= {int(row) for row in rows if _is_repeat(cells_of(int(row)), layout)}
     skipped = sorted(repeats | _messages(columns))
     keep[skipped] = False
     _report(lines[skipped].tolist(), "a header or a message")
     if keep.sum() > 2:
-        last = np.flatnonzero(keep)[-1]
+        last = int(np.flatnonzero(keep)[-1])
         column = next(column for column in columns if column[last].as_py().strip())
         label = column[last]
         is_total = re.fullmatch(r"(?i)(grand )?totals?:?", label.as_py().strip())

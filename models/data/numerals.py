@@ -20,7 +20,7 @@ DIGITS = {
     mark: f"(?:(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{other}{_SPACES}][0-9]{{3}})+"
     f"|(?:[{other}][0-9]{{2}})+[{other}][0-9]{{3}}))(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
     "(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))"
-    for mark, other in [".,", ",."]
+    for mark, other in [(".", ","), (",", ".")]
 }
 NUMBER = {
     mark: f"^(?:[-+\u2212]?[{_MONEY}%]?|[{_MONEY}] ?-?){digits}(?:[ \u00a0]?[{_MONEY}%])?$"
@@ -82,14 +82,17 @@ def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray:
         if mark == ",":
             # A point may then mark thousands, so it must not pass.
             text = pc.replace_substring(pc.replace_substring(text, ".", "_"), ",", ".")
-        return pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())
+        # Marking empty cells copies the text, and most columns have none.
+        if pc.min(pc.binary_length(text)).as_py() == 0:
+            text = pc.if_else(pc.equal(text, ""), None, text)
+        return text.cast(pa.float64())
 
     # A cast is slow to fail, so the first cells go ahead.
     cast(cells[:100])
     column = cast(cells)
     # Staying in Arrow's memory lets the numbers take the place of text that was freed.
     with suppress(pa.ArrowInvalid):
-        if column.null_count == 0 and pc.all(pc.equal(pc.floor(column), column)).as_py():
+        if column.null_count == 0 and all(map(_are_whole, (column[:100], column))):
             column = column.cast(pa.int64())
     return column.to_numpy(zero_copy_only=False)
 
@@ -146,6 +149,10 @@ def as_cell(value: Any) -> str:
         return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     text = str(value + 0.0).removesuffix(".0")
     return f"{text}0" if re.match(TWO_WAY, text.lstrip("-")) else text
+
+
+def _are_whole(numbers: pa.ChunkedArray) -> bool:
+    return pc.all(pc.equal(pc.floor(numbers), numbers)).as_py()
 
 
 def _marks_thousands(mark: str, large: NDArray, notation: Notation) -> NDArray[np.bool_] | bool:

@@ -171,16 +171,15 @@ def _unstamped(line: str, separator: str, quote: str) -> str:
 
 def _filled_lines(text: Text, layout: Layout) -> NDArray:
     """The data's lines that are not empty. Counting stops as soon as it passes a limit."""
-    count, last, empty = 0, "\n", []
+    count, rest, empty = 0, "", []
     with text.open() as file:
         while block := file.read(1 << 16):
-            if "\n\n" in (joined := last + block):
-                lines = joined.split("\n")[1:-1]
-                first = count + 1 + (last != "\n")
-                empty += [number for number, line in enumerate(lines, first) if not line]
-            count, last = count + block.count("\n"), block[-1]
-            check_size(count + (last != "\n") - len(empty) - layout.first_line + 1, layout.width)
-    numbers = np.arange(layout.first_line, count + (last != "\n") + 1)
+            *lines, rest = (rest[-1:] + block).split("\n")
+            if "" in lines:
+                empty += [number for number, line in enumerate(lines, count + 1) if not line]
+            count += len(lines)
+            check_size(count + bool(rest) - len(empty) - layout.first_line + 1, layout.width)
+    numbers = np.arange(layout.first_line, count + bool(rest) + 1)
     return numbers[~np.isin(numbers, empty)]
 
 

@@ -96,7 +96,7 @@ class Screen:
             return False
         if is_numeric_dtype(column):
             values = _without_gaps(column)
-            counts = _rises(values) or np.ptp(values) < PARTS * len(values)
+            counts = _rises(values) or bool(np.ptp(values) < PARTS * len(values))
             return _is_whole(values) and (counts or not _MEASURE_NAME.fullmatch(name))
         return not _is_calendar(column)
 
