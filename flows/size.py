@@ -9,7 +9,7 @@ from gatewood.rtl.core import Core
 from gatewood.rtl.needs import room
 from gatewood.rtl.registered import Registered
 
-SYNTHESIS = "synth_ecp5 -nowidelut -nodsp -nobram"
+SYNTHESIS = "synth_ecp5 -nowidelut -nodsp"
 
 CELLS_PER_LUT = 1.15
 """A core's registers take some cells of their own, above all on iCE40."""
@@ -17,8 +17,19 @@ LARGEST_DEFAULT = 4000
 """Past this it is the tools' time that limits, and not the chip."""
 
 
+def synthesis(core: Core) -> str:
+    return f"{SYNTHESIS}{'' if core.counts_block_ram_apart else ' -nobram'} -top core"
+
+
 def count_luts(core: Core) -> int:
-    """LUT4 + 2 x CCU2C of the whole core after `SYNTHESIS`."""
+    """LUT4 + 2 x CCU2C of the whole core, and beside block RAM 6 x TRELLIS_DPR16X4 too."""
+    cells = count_cells(core)
+    in_memory = 6 * cells.get("TRELLIS_DPR16X4", 0) * core.counts_block_ram_apart
+    return cells.get("LUT4", 0) + 2 * cells.get("CCU2C", 0) + in_memory
+
+
+def count_cells(core: Core) -> dict[str, int]:
+    """By type. A block RAM is a `DP16KD`."""
     with work_folder() as folder:
         source = write_verilog(core, "core", folder)
         commands = [
@@ -26,12 +37,11 @@ def count_luts(core: Core) -> int:
             # ABC's proof of its own result changes no count.
             "scratchpad -set abc9.verify 0",
             # The last stage only renames and checks, slowly.
-            f"{SYNTHESIS} -top core -run :check",
+            f"{synthesis(core)} -run :check",
             "tee -o size.json stat -json -top core",
         ]
         run_yosys(commands, folder)
-        cells = json.loads((folder / "size.json").read_text())["design"]["num_cells_by_type"]
-    return cells.get("LUT4", 0) + 2 * cells.get("CCU2C", 0)
+        return json.loads((folder / "size.json").read_text())["design"]["num_cells_by_type"]
 
 
 def measure_clock(core: Core, seed: int = 1) -> float:
@@ -39,7 +49,7 @@ def measure_clock(core: Core, seed: int = 1) -> float:
     version("nextpnr-ecp5")
     with work_folder() as folder:
         source = write_verilog(Registered(core), "core", folder)
-        run_yosys([f"read_verilog {source.name}", f"{SYNTHESIS} -top core -json core.json"], folder)
+        run_yosys([f"read_verilog {source.name}", f"{synthesis(core)} -json core.json"], folder)
         arguments = (
             f"--85k --package CABGA381 --speed 6 --out-of-context --json core.json --seed {seed:d} "
             "--freq 300 --timing-allow-fail --report timing.json"

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from myhdl import block
@@ -66,6 +66,8 @@ class Core(ABC):
     """The most clocks from a word's last input beat to its first output beat, with no stalls."""
     interval: int
     """The most clocks between the starts of two words, with no stalls."""
+    counts_block_ram_apart: ClassVar[bool] = False
+    """Whether its size is stated beside its block RAMs, rather than with memories made of LUTs."""
 
     @abstractmethod
     def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:

@@ -21,6 +21,7 @@ from gatewood.rtl.picture.window import Window, slide
 class PictureCore(Core):
     model: SlidingForest
     layout: Layout
+    counts_block_ram_apart = True
 
     @block
     def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
