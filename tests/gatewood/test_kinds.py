@@ -84,6 +84,7 @@ def built(monkeypatch):
 
     checked = {"level": "core", "simulator": "icarus", "words": {}}
     monkeypatch.setattr(deployment, "simulate", lambda *_, **__: checked)
+    monkeypatch.setattr(deployment, "directed_checks", lambda *_: None)
     monkeypatch.setattr(deployment, "build_bitstream", build)
     return models
 

@@ -141,8 +141,9 @@ def test_a_column_with_several_ranges_is_one_column_to_the_reader(seed, tmp_path
         NumericField("volts", 4, -900.2, 16 / 1000, 0),
         FIELDS[-1],
     )
-    forest = forest_of_real_columns(seed, fields, trees=25)
+    forest = forest_of_real_columns(seed, fields, trees=12)
     reader = reader_of(forest, tmp_path, seed)
+    assert not reader.page.find("#left-out")
     assert len(reader.page.one("#inputs").find("tr")) == 1 + 3
     assert reader.stand_ins["amps"] and not reader.stand_ins["volts"]
     scores = forest.scores(forest.encoder.codes(as_table(reader.rows)))
