@@ -131,7 +131,7 @@ def test_the_rules_give_every_score_of_the_golden_model(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_column_with_several_ranges_is_one_column_to_the_reader(seed, tmp_path):
+def test_a_column_with_several_ranges_is_one_column_to_the_reader(seed, tmp_path, monkeypatch):
     """Missing is 4.5 in all the ranges of amps, but no one value in those of volts."""
     fields = (
         NumericField("amps", 4, 0.013, 16 / 8.1, 8),
@@ -141,7 +141,9 @@ def test_a_column_with_several_ranges_is_one_column_to_the_reader(seed, tmp_path
         NumericField("volts", 4, -900.2, 16 / 1000, 0),
         FIELDS[-1],
     )
-    forest = forest_of_real_columns(seed, fields, trees=12)
+    # Saying "or is missing" makes some random rules longer than a page would show.
+    monkeypatch.setattr("gatewood.kinds.aln.report.LARGEST", 5000)
+    forest = forest_of_real_columns(seed, fields, trees=25)
     reader = reader_of(forest, tmp_path, seed)
     assert not reader.page.find("#left-out")
     assert len(reader.page.one("#inputs").find("tr")) == 1 + 3
