@@ -105,11 +105,13 @@ class Layout:
 
     @cached_property
     def votes(self) -> VoteLayout:
-        """Where block RAM is short, the table is packed, and then a lane or two more may help."""
+        """Where block RAM is short, the table is packed, and then nearby lanes may pack better."""
         model, order = self.model, [tree for trees in self.regions.values() for tree in trees]
         family = self.options.board.family if self.options.board else "ecp5"
         asked = VoteLayout.of(model.votes[order], model.biases, model.lanes, self.pipelined, family)
-        packed = [replace(asked, packed=True, lanes=asked.lanes + more) for more in range(3)]
+        nearby = [asked.lanes + more for more in (0, 1, -1, 2, -2) if asked.lanes + more > 0]
+        packed = [replace(asked, packed=True, lanes=lanes) for lanes in nearby]
+        packed += [replace(each, family=self.family) for each in packed]
         room = (self.options.board or DEFAULT_CHIP).block_rams - self.pixel_rams
         fitting = (each for each in [asked, *packed] if each.blocks(self.family)[0] <= room)
         return next(fitting, packed[0])

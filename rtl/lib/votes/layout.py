@@ -97,7 +97,7 @@ class VoteLayout:
     @property
     def slices(self) -> list[range]:
         """A row's bits, by ROM. Left to itself, Yosys spends LUTs to save an ECP5's block RAMs."""
-        if self.family == "ice40" or self.packed:
+        if self.family == "ice40":
             return [range(self.row_bits)]
         widest = next((wide for deep, wide in BLOCK_SHAPES["ecp5"] if deep >= self.depth), 1)
         count = -(-self.row_bits // widest)
@@ -118,7 +118,15 @@ class VoteLayout:
         return table.sum(axis=2).ravel().tolist()
 
     def blocks(self, family: str) -> tuple[int, int]:
-        """The table's block RAMs, and the banks between which each bit of a row is chosen."""
-        banks = [(-(-self.depth // deep), wide) for deep, wide in BLOCK_SHAPES[family]]
-        shapes = [(-(-count * self.row_bits // wide), count) for count, wide in banks]
-        return min(shapes, key=lambda s: BLOCK_COSTS[family] * s[0] + s[1] * self.row_bits / 2)
+        """The table's block RAMs, and the most banks between which a bit of a row is chosen."""
+        counts, banks = zip(
+            *(_rom(self.depth, len(bits), family) for bits in self.slices), strict=True
+        )
+        return sum(counts), max(banks)
+
+
+def _rom(depth: int, width: int, family: str) -> tuple[int, int]:
+    """The block RAMs and banks that Yosys chooses. Banks may share a block RAM."""
+    banks = [(-(-depth // deep), wide) for deep, wide in BLOCK_SHAPES[family]]
+    shapes = [(-(-count * width // wide), count) for count, wide in banks]
+    return min(shapes, key=lambda shape: BLOCK_COSTS[family] * shape[0] + shape[1] * width / 2)
