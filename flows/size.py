@@ -3,6 +3,7 @@
 import json
 
 from gatewood.boards.board import Board
+from gatewood.flows.build.output_registers import use_output_registers
 from gatewood.flows.tools import reached_mhz, run_tool, run_yosys, version, work_folder
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import Core
@@ -50,6 +51,7 @@ def measure_clock(core: Core, seed: int = 1) -> float:
     with work_folder() as folder:
         source = write_verilog(Registered(core), "core", folder)
         run_yosys([f"read_verilog {source.name}", f"{synthesis(core)} -json core.json"], folder)
+        use_output_registers(folder / "core.json", "core")
         arguments = (
             f"--85k --package CABGA381 --speed 6 --out-of-context --json core.json --seed {seed:d} "
             "--freq 300 --timing-allow-fail --report timing.json"

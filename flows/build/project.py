@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from edalize.flows.edaflow import Edaflow, FlowGraph
 
 from gatewood.flows.build.constraints import lpf, pcf
+from gatewood.flows.build.output_registers import NEEDED_ABOVE_HZ, use_output_registers
 from gatewood.flows.build.routing import RouterWatch
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import LAUNCHER, complaint, reached_mhz, require, run_program, version
@@ -135,6 +136,8 @@ class Project:
         constraints = self.family.constraints(self.top)
         (self.folder / self.family.constraints_file).write_text(constraints)
         self._make_or_fail(NETLIST, "yosys")
+        if self.top.clock_hz > NEEDED_ABOVE_HZ:
+            use_output_registers(self.folder / NETLIST, TOP_NAME)
         cells = json.loads((self.folder / NETLIST).read_bytes())["modules"][TOP_NAME]["cells"]
         return _resources(Counter(cell["type"] for cell in cells.values()))
 

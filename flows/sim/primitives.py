@@ -26,7 +26,8 @@ def _ram_port(port: str, wide_input: str) -> str:
     return f"""
 wire [13:0] address_{port} = {_bus(f"AD{port}", 14)};
 wire [35:0] in_{port} = {wide_input};
-reg [35:0] out_{port} = 0;
+reg [35:0] out_{port} = 0, held_{port} = 0;
+wire [35:0] given_{port} = REGMODE_{port} == "OUTREG" ? held_{port} : out_{port};
 wire clock_{port} = CLK{port} ^ (CLK{port}MUX == "INV");
 integer bit_{port}, first_{port};
 reg writes_{port};
@@ -43,12 +44,13 @@ always @(posedge clock_{port}) begin
             else if (!WE{port} || WRITEMODE_{port} != "NORMAL")
                 out_{port}[bit_{port}] <= memory[first_{port} + bit_{port}];
         end
-    if (RST{port}) out_{port} <= 0;
+    if (OCE{port}) held_{port} <= out_{port};
+    if (RST{port}) {{out_{port}, held_{port}}} <= 0;
 end
 """
 
 
-# The ECP5's block RAM as Yosys configures it: no output register, and a synchronous reset.
+# The ECP5's block RAM as the flow configures it, with a synchronous reset.
 _DP16KD = f"""
 localparam [20479:0] ROWS = {{{", ".join(f"INITVAL_{row:02X}" for row in reversed(range(64)))}}};
 reg [20479:0] rows;
@@ -71,8 +73,8 @@ endfunction
 {_ram_port("A", f"{{{_bus('DIB', 18)}, {_bus('DIA', 18)}}}")}
 {_ram_port("B", f"{{18'b0, {_bus('DIB', 18)}}}")}
 // A port of 36 bits borrows the other port's data lines.
-assign {_bus("DOA", 18)} = DATA_WIDTH_B == 36 ? out_B[17:0] : out_A[17:0];
-assign {_bus("DOB", 18)} = DATA_WIDTH_B == 36 ? out_B[35:18] : out_B[17:0];
+assign {_bus("DOA", 18)} = DATA_WIDTH_B == 36 ? given_B[17:0] : given_A[17:0];
+assign {_bus("DOB", 18)} = DATA_WIDTH_B == 36 ? given_B[35:18] : given_B[17:0];
 """
 
 # The ECP5's multiplier as Yosys configures it: no registers, and no shifting in from a neighbour.
