@@ -67,17 +67,16 @@ def sample(rows: NDArray, labels: NDArray, most: int, rng: np.random.Generator) 
 
 
 def part_rows(examples: "Examples", share: float, rng: np.random.Generator) -> Parts:
-    """About a `share` is held. A rare class that is too small to part is on both sides."""
+    """About a `share` is held. A table or a rare class too small to part is on both sides."""
     labels, rows = examples.labels, np.arange(len(examples.labels))
     detection = is_detection(labels)
     share = DECISION_SHARE if detection else min(share, MOST_VALIDATION_ROWS / len(rows))
     training, held, method, _ = examples.split(share, rng)
     log.info("Validation rows: %s.", method)
+    held = held if held.size else training
     for rare in rare_classes(labels):
-        if (
-            min(np.count_nonzero(labels[side] == rare) for side in (training, held))
-            < LEAST_HELD_ROWS
-        ):
+        least = min(np.count_nonzero(labels[side] == rare) for side in (training, held))
+        if least < LEAST_HELD_ROWS:
             training, held = (np.union1d(side, rows[labels == rare]) for side in (training, held))
             detection = False
     if detection:

@@ -95,7 +95,7 @@ def train_network(
             return network
 
         decay, is_table = settings.weight_decay, examples.is_truth_table
-        if decay is None and (is_table or len(labels) < FEWEST_ROWS or not parts.held.size):
+        if decay is None and (is_table or len(labels) < FEWEST_ROWS):
             decay = 0.0
         elif decay is None:
             seen = sample(parts.training, labels, TRIAL_ROWS, rng)

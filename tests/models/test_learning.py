@@ -69,6 +69,12 @@ def test_a_table_of_products_is_learned_to_the_nearest_whole(kind):
     assert np.abs(REGRESSORS[kind]().fit(rows, products).predict(rows) - products).max() < 0.5
 
 
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_one_row_of_each_class_leaves_none_to_validate_on_and_still_trains(kind):
+    rows = np.random.default_rng(0).normal(size=(3, 4))
+    assert CLASSIFIERS[kind]().fit(rows, [*"abc"]).predict(rows).tolist() == [*"abc"]
+
+
 def overlapping(count, seed):
     """Two rows in a hundred are positive, and hardly anywhere are they the likelier."""
     rng = np.random.default_rng(seed)
