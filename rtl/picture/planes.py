@@ -9,6 +9,7 @@ from gatewood.rtl.lib.memory import memory
 from gatewood.rtl.lib.registers import register
 from gatewood.rtl.lib.signals import wrapping
 from gatewood.rtl.lib.stream import Logic, Wire, flag, named, unsigned
+from gatewood.rtl.lib.votes.layout import FEWEST_ROM_BITS
 from gatewood.rtl.lib.wires import delay, join
 from gatewood.rtl.picture.layout import EDGES, Layout
 from gatewood.rtl.picture.lines import line_buffer
@@ -149,7 +150,8 @@ def plane_bits(
         if name in read:
             parts.append(_difference(clk, cell[band], cell[1], channels[name], 1 + pipelined))
     if layout.toned:
-        parts.append(named("tone_rom", memory(clk, grey, looked_up, planes.tones)))
+        table = planes.tones + (0,) * (FEWEST_ROM_BITS // 8 - len(planes.tones))
+        parts.append(named("tone_rom", memory(clk, grey, looked_up, table)))
         parts.append(delay(clk, looked_up, tone, pipelined))
     elif read & EDGES:
         parts.append(delay(clk, grey, tone, 1 + pipelined))

@@ -1,10 +1,17 @@
-"""What a picture's core takes, estimated before anything is built."""
+"""What a picture's core takes, estimated before anything is built, as fitted to Yosys's results."""
 
 from typing import NamedTuple
 
 from gatewood.models.picture.golden import SlidingForest
+from gatewood.models.picture.planes import Plane
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.picture.layout import Layout
+from gatewood.rtl.lib.lfsr import lfsr_bits
+from gatewood.rtl.lib.votes.size import adder_luts, vote_cells, vote_luts
+from gatewood.rtl.picture.layout import EDGES, Layout
+
+CONTROL_LUTS, BLOCK_CONTROL_LUTS = 12, 20
+CONTROL_CELLS = 16
+TREES_PER_STRAY_CELL = 20
 
 
 class PictureNeeds(NamedTuple):
@@ -18,15 +25,64 @@ class PictureNeeds(NamedTuple):
 
 def needs(model: SlidingForest, options: CoreOptions) -> PictureNeeds:
     layout = Layout(model, options)
-    votes, (rams, banks) = layout.votes, layout.votes.blocks(layout.family)
-    trees = sum(1 + (len(tree.literals) + 1) // 3 for tree in model.trees)
-    spans = {region[:2] for region in layout.regions}, {region[2:] for region in layout.regions}
-    luts = 40 + trees + sum(map(len, spans)) + 3 * len(layout.heights)
-    luts += len(layout.regions) * (not layout.pipelined)
-    luts += 10 * len(layout.channels - {"grey"}) + 20 * model.planes.colour
-    luts += 2 * layout.block_sum_bits * len(layout.bands) * (model.planes.block > 1)
-    luts += (votes.lanes - 1) * (votes.vote_bits + 2) + 2 * votes.score_bits
-    registers = sum(layout.reach.values()) + (layout.lines + layout.columns) // 2 + 70
-    cells = luts + registers + votes.row_bits * (1 + 2 * banks // 3)
-    cells = cells if layout.family == "ice40" else luts
-    return PictureNeeds(luts, cells, rams + layout.pixel_rams, layout.interval)
+    votes, before_votes = layout.votes, _luts(layout)
+    cells = luts = before_votes + vote_luts(votes, "ecp5")
+    if layout.family == "ice40":
+        cells = before_votes + _bare_cells(layout) + vote_cells(votes)
+    rams = layout.pixel_rams + votes.blocks(layout.family)[0]
+    return PictureNeeds(luts, cells, rams, layout.interval)
+
+
+def tree_luts(literals: int) -> int:
+    """The AND, and one for the flag."""
+    return 1 + (literals + 1) // 3
+
+
+def threshold_luts(plane: Plane) -> int:
+    """The bits below the threshold's lowest one do not matter."""
+    bits = 8 if plane.channel == "grey" else 9
+    code = plane.threshold | 2 ** (bits - 1)
+    return (bits - (code & -code).bit_length() + 2) // 3
+
+
+def _spans(layout: Layout) -> int:
+    return sum(len({region[i : i + 2] for region in layout.regions}) for i in (0, 2))
+
+
+def _line_buffers(layout: Layout) -> int:
+    return bool(layout.line_bits) + (layout.model.planes.block > 1)
+
+
+def _luts(layout: Layout) -> int:
+    """Of all but the vote engine."""
+    planes = layout.model.planes
+    luts = CONTROL_LUTS + sum(tree_luts(len(tree.literals)) for tree in layout.model.trees)
+    luts += _spans(layout) + len(layout.regions) * (not layout.pipelined)
+    luts += sum(threshold_luts(planes.planes[plane]) for plane in layout.heights)
+    luts += _line_buffers(layout) * (3 + lfsr_bits(layout.columns + 1))
+    greys = planes.colour and bool(layout.channels - {"red", "blue"})
+    luts += adder_luts(9) * (len(layout.channels - {"grey"}) + 2 * greys)
+    if planes.block > 1:
+        luts += BLOCK_CONTROL_LUTS + 2 * layout.block_sum_bits * len(layout.bands)
+    return luts
+
+
+def _bare_cells(layout: Layout) -> int:
+    """What an iCE40 adds to `_luts`: flip-flops with no LUT, and gates built into an ECP5."""
+    planes, votes, edges = layout.model.planes, layout.votes, layout.channels & EDGES
+    cells = CONTROL_CELLS + len(layout.model.trees) // TREES_PER_STRAY_CELL
+    cells += sum(layout.reach.values()) + (layout.lines + layout.columns) // 2
+    cells += votes.lanes * votes.steps - len(layout.model.trees)
+    cells += (_spans(layout) + 3) * (layout.flag_clock - 1)
+    cells += 2 * _line_buffers(layout) * lfsr_bits(layout.columns + 1)
+    cells += layout.line_bits * (1 + layout.plane_clock - layout.tone_clock)
+    cells += 8 * (len(layout.channels - {"grey"}) + ("across" in edges) + bool(edges))
+    if planes.block > 1:
+        cells += (
+            len(layout.bands)
+            * (8 + layout.block_sum_bits * layout.pipelined)
+            * (layout.cell_clock - 1)
+        )
+    if layout.pipelined:
+        cells += 2 * len(layout.regions) + len(layout.reach) + 8 * (len(edges) + planes.colour)
+    return cells
