@@ -57,6 +57,9 @@ class PictureFaults(Faults):
         owner = self._owners[fault]
         if (vote := fault - self._ends[0]) < 0:
             trees[owner] = self._bad_trees[fault]
+            if not trees[owner].literals:
+                biases = np.add(model.biases, trees.pop(owner).votes).tolist()
+                return replace(model, trees=tuple(trees), biases=tuple(biases))
         else:
             votes = list(trees[owner].votes)
             votes[self._classes[vote]] += int(self._errors[vote])
