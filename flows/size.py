@@ -14,6 +14,8 @@ SYNTHESIS = "synth_ecp5 -nowidelut -nodsp"
 
 CELLS_PER_LUT = 1.15
 """A core's registers take some cells of their own, above all on iCE40."""
+NARROW_INPUT_BITS, SPARE_CELLS_PER_BIT = 400, 0.75
+"""Each bit is wired to gates all over the chip. Wider inputs route only if cells are left empty."""
 LARGEST_DEFAULT = 4000
 """Past this it is the tools' time that limits, and not the chip."""
 
@@ -62,5 +64,6 @@ def measure_clock(core: Core, seed: int = 1) -> float:
 
 def core_budget(board: Board, input_bits: int, most: int | None = None) -> int:
     """The largest `count_luts` of a core that fits beside its input register, up to `most`."""
-    cells = room(board) - input_bits
+    spare = SPARE_CELLS_PER_BIT * max(0, input_bits - NARROW_INPUT_BITS)
+    cells = room(board) - input_bits - spare
     return max(0, min(int(cells / CELLS_PER_LUT), most or LARGEST_DEFAULT))

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import CompletedProcess
+from time import monotonic
 from typing import Any, NamedTuple
 
 from edalize.flows.edaflow import Edaflow, FlowGraph
 
 from gatewood.flows.build.constraints import lpf, pcf
+from gatewood.flows.build.crowding import thin_crowded_tiles
 from gatewood.flows.build.output_registers import NEEDED_ABOVE_HZ, use_output_registers
 from gatewood.flows.build.routing import RouterWatch
 from gatewood.flows.errors import ToolError
@@ -22,6 +24,9 @@ from gatewood.rtl.top import TOP_NAME, Top
 
 NAME = "gatewood"
 NETLIST = f"{NAME}.json"
+PLACEMENT = "placed.json"
+# Timing is judged from the report, which a failing nextpnr would not write.
+_TIMING = ["--timing-allow-fail", "--report", "timing.json"]
 
 
 class Family(NamedTuple):
@@ -49,12 +54,8 @@ FAMILIES = {
         ],
         constraints=pcf,
         constraints_file="pins.pcf",
-        placers=[
-            # By default cells are packed to 90%, and a forest then needs more wires than there are.
-            ["--placer-heap-beta", "0.75"],
-            ["--placer", "static"],
-            ["--placer-heap-beta", "0.5"],
-        ],
+        # By default cells are packed to 90%, and a forest then needs more wires than there are.
+        placers=[["--placer-heap-beta", density] for density in ("0.75", "0.6")],
         routed_file=f"{NAME}.asc",
         packer="icepack",
         packer_options=[],
@@ -118,6 +119,14 @@ class Project:
     def family(self) -> Family:
         return FAMILIES[self.top.board.family]
 
+    @property
+    def _launcher(self) -> list[str]:
+        return [*LAUNCHER, "--native"] if self.native else [*LAUNCHER]
+
+    @property
+    def _chip(self) -> list[str]:
+        return [f"--{self.top.board.device}", "--package", self.top.board.package]
+
     def versions(self) -> dict[str, str]:
         """Each tool's version. Asking also finds a missing tool before any work is done."""
         if self.native:
@@ -144,7 +153,10 @@ class Project:
     def place_and_route(self, seed: int, timeout: float) -> Placement:
         """Try one seed. Raises `StalledError`, or `subprocess.TimeoutExpired` after `timeout`."""
         (self.folder / self.family.routed_file).unlink(missing_ok=True)
+        deadline = monotonic() + timeout
         result = self._make(self.family.routed_file, seed, timeout)
+        if self.top.board.family == "ice40" and result.returncode == 0:
+            result = self._route_ice40(deadline - monotonic())
         # The log has this table even when placement fails, which the JSON report does not.
         table = re.findall(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", result.stdout, re.MULTILINE)
         used = _resources({cell: int(count) for cell, count in table})
@@ -157,6 +169,20 @@ class Project:
             f"Check the device, package and pins in the board file of {self.top.board.name}."
         )
 
+    def _route_ice40(self, timeout: float) -> CompletedProcess:
+        """The flow's nextpnr has only placed. Its settings come along in the placement."""
+        thin_crowded_tiles(self.folder / PLACEMENT)
+        command = [*self._launcher, "nextpnr-ice40", *self._chip, "--no-pack"]
+        command += ["--json", PLACEMENT, "--asc", self.family.routed_file, *_TIMING]
+        watch = RouterWatch()
+        with (self.folder / "next.log").open("a") as log:
+
+            def follow(line: str) -> None:
+                print(line, file=log)
+                watch(line)
+
+            return run_program(command, self.folder, timeout=timeout, on_line=follow)
+
     def pack(self) -> Path:
         self._make_or_fail(self.family.bitstream_file, self.family.packer)
         return self.folder / self.family.bitstream_file
@@ -168,9 +194,8 @@ class Project:
 
     def _make(self, target: str, seed: int = 1, timeout: float | None = None) -> CompletedProcess:
         _Flow(self._description(seed), self.folder).configure()
-        launcher = shlex.join([*LAUNCHER, "--native"] if self.native else LAUNCHER)
         variables = {
-            "EDALIZE_LAUNCHER": launcher.replace("$", "$$"),
+            "EDALIZE_LAUNCHER": shlex.join(self._launcher).replace("$", "$$"),
             # The options of a make that called Gatewood are not meant for this one.
             "MAKEFLAGS": "",
         }
@@ -182,16 +207,13 @@ class Project:
     def _description(self, seed: int) -> dict[str, Any]:
         board, family = self.top.board, self.family
         yosys = {"arch": board.family, "output_format": "json", "yosys_template": "synthesis.ys"}
-        nextpnr = [f"--{board.device}", "--package", board.package, "--seed", seed]
+        nextpnr = [*self._chip, "--seed", seed, "--freq", self.top.clock_hz / 1e6, *_TIMING]
         nextpnr += family.placers[(seed - 1) % len(family.placers)]
-        # Timing is judged from the report, which a failing nextpnr would not write.
-        nextpnr += ["--freq", self.top.clock_hz / 1e6, "--timing-allow-fail"]
-        nextpnr += ["--report", "timing.json"]
         if board.family == "ecp5":
             nextpnr += ["--speed", 8 if board.device.startswith("um5g") else board.speed]
         else:
             # The default router can loop for ever on a carry cell whose two inputs are one net.
-            nextpnr += ["--router", "router2"]
+            nextpnr += ["--router", "router2", "--no-route", "--write", PLACEMENT]
         return {
             "name": NAME,
             "toplevel": TOP_NAME,

@@ -133,7 +133,11 @@ def test_native_takes_the_tools_on_path(tmp_path, monkeypatch):
         (programs / tool).write_text(script)
         (programs / tool).chmod(0o755)
     assert build(tmp_path, native=True)["native"]
-    assert (tmp_path / "calls").read_text().split()[-3:] == ["yosys", "nextpnr-ice40", "icepack"]
+    assert (tmp_path / "calls").read_text().split()[-4:] == [
+        "yosys",
+        *["nextpnr-ice40"] * 2,
+        "icepack",
+    ]
 
 
 def test_bad_requests_are_refused_before_any_tool_runs(tmp_path):

@@ -10,6 +10,7 @@ from random_models import random_forest
 
 from gatewood.boards.board import load_board
 from gatewood.flows import simulate as simulation
+from gatewood.flows.build import crowding
 from gatewood.flows.build.folder import read_build
 from gatewood.flows.sim.gatelevel import bitstream_verilog, write_gate_level
 from gatewood.flows.simulate import MismatchError, simulate
@@ -62,6 +63,12 @@ def test_memory_passes_with_its_weights_in_block_ram(
     sources = write_gate_level(top_for(memory, options), level, tmp_path)
     assert block_ram in sources[-1].read_text()
     check(memory, options, level, sources=sources)
+
+
+def test_bitstream_passes_with_many_luts_moved_after_placing(debian_program, monkeypatch):
+    debian_program("icebox_vlog")
+    monkeypatch.setattr(crowding, "MOST_SIGNALS", 8)
+    check(random_forest(1), CoreOptions(board=load_board("icestick")), "bitstream")
 
 
 def test_netlist_with_a_pll_passes():
