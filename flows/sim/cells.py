@@ -29,7 +29,6 @@ _MODELLED = {
     "SRMODE": "LSR_OVER_CE",
     "LSRMODE": "LSR",
     "WREMUX": "WRE",
-    **{f"REGMODE_{port}": "NOREG" for port in "AB"},
     **{f"{clock}MUX": clock for clock in ("CLK", "CLKA", "CLKB", "WCK")},
 }
 """Settings of which only one value is modelled: Gatewood's designs need no other."""
@@ -206,6 +205,10 @@ def _ecp5_block_ram(circuit: Circuit, cell: _Cell, clock: Net) -> None:
             writes = circuit.both(writing, lines[bit // 9] if width >= 18 else HIGH)
             circuit.write(memory, address, bit, writes, cell[f"DI{pin}"])
             if (output := cell[f"DO{pin}"]) and (port == "B" or (bit < 18 and not borrowed)):
+                if cell.text(f"REGMODE_{port}", "NOREG") == "OUTREG":
+                    held, output = output, circuit.new_net()
+                    data = circuit.choose(cell[f"OCE{port}"], output, held)
+                    circuit.register(circuit.choose(reset, LOW, data), held)
                 data = circuit.choose(reading, circuit.read(memory, address, bit), output)
                 if mode == "WRITETHROUGH":
                     data = circuit.choose(writes, cell[f"DI{pin}"], data)

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from gatewood.flows.build.output_registers import use_output_registers
 from gatewood.flows.build.project import FAMILIES, NETLIST
 from gatewood.flows.sim.cells import read_netlist
 from gatewood.flows.sim.circuit import Simulation
@@ -19,6 +20,7 @@ STYLES = [
     "if (enable) begin if (write) memory[a] <= d; q <= memory[a]; end",
     "if (enable) begin if (write) memory[a] <= d; q <= write ? d : memory[a]; end",
     "if (enable) begin if (write) memory[a] <= d; else q <= memory[a]; end",
+    "early <= memory[a]; q <= early;",
 ]
 MEMORIES = {
     "ice40": [("block", 16 >> mode, 8 + mode, TWO_PORTS) for mode in range(4)],
@@ -34,7 +36,7 @@ def design(memories):
         f"""if (1) begin : part_{index}
             (* ram_style="{kind}" *) reg [{width - 1}:0] memory [0:{2**bits - 1}];
             initial $readmemh("{index}.hex", memory);
-            reg [{width - 1}:0] q = 0;
+            reg [{width - 1}:0] q = 0, early = 0;
             wire [{width - 1}:0] d = noise >> {index};
             // Mostly a few words, so that what is written is also read.
             wire [{bits - 1}:0] a = noise[47:36] & (noise[5] ? 12'h503 : 12'hfff);
@@ -73,9 +75,12 @@ def test_each_copy_behaves_as_the_verilog_does(tmp_path, family, ram):
     (tmp_path / "top.v").write_text(design(memories))
     (tmp_path / "bench.v").write_text(BENCH)
     run_yosys(["read_verilog top.v", *FAMILIES[family].synthesis(False)], tmp_path)
+    use_output_registers(tmp_path / NETLIST, "gatewood_top")
     cells = json.loads((tmp_path / NETLIST).read_bytes())["modules"]["gatewood_top"]["cells"]
     kinds = [cell["type"] for cell in cells.values()]
     assert kinds.count(ram) + kinds.count("TRELLIS_DPR16X4") == len(memories)
+    modes = [cell["parameters"].get("REGMODE_A") for cell in cells.values()]
+    assert modes.count("OUTREG") == (family == "ecp5")
 
     circuit, ports = read_netlist(tmp_path / NETLIST, "gatewood_top")
     line = rng.integers(ALL, size=CLOCKS, dtype=np.uint64)
