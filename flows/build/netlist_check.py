@@ -51,8 +51,9 @@ def check_netlist(
 def _mixtures(known: Words) -> Words:
     """Synthesis makes other gates than the model's, whose faults other words may show."""
     rng, count = np.random.default_rng(0), min(MIXTURES * len(known), MOST_BYTES // known.shape[1])
-    first, second = rng.choice(known, (2, count))
-    return np.where(rng.random(first.shape) < rng.random((count, 1)), first, second).view(np.uint8)
+    mixed, others = known[rng.integers(len(known), size=(2, count))]
+    np.copyto(mixed, others, where=rng.random(mixed.shape) < rng.random((count, 1)))
+    return mixed
 
 
 def send_words(netlist: Path, top: Top, inputs: Words) -> int:
