@@ -9,7 +9,7 @@ FIRST_JUDGED_PASS = 30
 """Until about here, the overuse falls alike whether or not a placement can be routed."""
 LEAST_PATIENCE = 3000
 """A small design's first pass overuses few wires, but its later passes cost little."""
-TAIL = 4
+TAIL = 2
 """Added to the overuse, so that a router which is left with one wire is stopped too."""
 
 

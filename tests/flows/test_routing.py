@@ -24,4 +24,4 @@ def test_a_router_that_levels_off_is_stopped_early():
 
 def test_a_router_that_is_left_with_one_wire_is_stopped():
     with pytest.raises(StalledError, match=r"still 1$"):
-        follow([1] * 1000)
+        follow([1] * 2000)
