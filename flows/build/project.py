@@ -20,6 +20,7 @@ from gatewood.flows.build.routing import RouterWatch
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import LAUNCHER, complaint, reached_mhz, require, run_program, version
 from gatewood.rtl.convert import write_verilog
+from gatewood.rtl.needs import SMALL_CHIP_LUTS
 from gatewood.rtl.top import TOP_NAME, Top
 
 NAME = "gatewood"
@@ -208,7 +209,10 @@ class Project:
         board, family = self.top.board, self.family
         yosys = {"arch": board.family, "output_format": "json", "yosys_template": "synthesis.ys"}
         nextpnr = [*self._chip, "--seed", seed, "--freq", self.top.clock_hz / 1e6, *_TIMING]
-        nextpnr += family.placers[(seed - 1) % len(family.placers)]
+        # Annealing is slow, but it alone finds room in a full chip for many clock enables.
+        small = board.luts < SMALL_CHIP_LUTS
+        placers = [family.placers[0], ["--placer", "sa"]] if small else family.placers
+        nextpnr += placers[(seed - 1) % len(placers)]
         if board.family == "ecp5":
             nextpnr += ["--speed", 8 if board.device.startswith("um5g") else board.speed]
         else:
