@@ -12,6 +12,7 @@ from gatewood.models.progress import log
 
 if TYPE_CHECKING:
     from gatewood.models.examples import Examples
+    from gatewood.models.picture.examples import PictureExamples
 
 RARE_SHARE = 0.2
 """A class is rare below this share of an even split: for two classes, a tenth of the rows."""
@@ -66,7 +67,9 @@ def sample(rows: NDArray, labels: NDArray, most: int, rng: np.random.Generator) 
     return rows[np.argsort(-repeats(labels)[rows], kind="stable")[:most]]
 
 
-def part_rows(examples: "Examples", share: float, rng: np.random.Generator) -> Parts:
+def part_rows(
+    examples: "Examples | PictureExamples", share: float, rng: np.random.Generator
+) -> Parts:
     """About a `share` is held. A table or a rare class too small to part is on both sides."""
     labels, rows = examples.labels, np.arange(len(examples.labels))
     detection = is_detection(labels)

@@ -8,7 +8,7 @@ from annotated_types import Interval
 from gatewood.models.roles import Roles
 from gatewood.models.settings import Option, Seeded, declared
 
-LEAST_LUTS, MOST_LUTS = 16, 100_000
+LEAST_LUTS, DEFAULT_LUTS, MOST_LUTS = 16, 1000, 100_000
 SHRINKAGE = 0.75
 """Of a model that could not be built, the share to try next."""
 Side = Annotated[int, Interval(gt=0)]

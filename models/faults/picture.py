@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from gatewood.models.faults.search import UNEXCITED, Codes, Faults, sample
 from gatewood.models.picture.golden import Literal, Region, SlidingForest, Tree, tap
 from gatewood.models.picture.planes import Planes, as_batch
-from gatewood.models.sliding.kernels import UNUSED
 from gatewood.models.sliding.trees import Trees
 
 MOST_FAULTS = 2**15
@@ -42,11 +41,9 @@ class PictureFaults(Faults):
         self._owners = np.array([*(trees[index][0] for index in of_trees), *voters], int)
         self._sliding = Trees.listed(
             [tree.region.positions(planes.columns) for tree in self._bad_trees],
-            [
-                [tap(each, planes) for each in tree.literals] or [(0, UNUSED)]
-                for tree in self._bad_trees
-            ],
+            [[tap(each, planes) for each in tree.literals] or [(0, 0)] for tree in self._bad_trees],
         )
+        self._is_stuck_on = np.array([not tree.literals for tree in self._bad_trees], bool)
 
     def faulty(self, fault: int) -> SlidingForest:
         model, trees = self.model, list(self.model.trees)
@@ -80,6 +77,7 @@ class PictureFaults(Faults):
         which, sliding = faults[kinds == 0], self._sliding
         bits = model.planes.bits(as_batch(model.planes.cells(pictures)))
         bad = Trees(sliding.positions, sliding.spans[which], sliding.literals[which]).fired(bits)
+        bad[self._is_stuck_on[which]] = 1
         gains = classes * (model.votes[:, winners][:, None] - model.votes[:, :, None])
         if_turned = (leads + np.where(fired[:, None], -gains, gains)).min(axis=1)
         owners = self._owners[which]

@@ -13,7 +13,7 @@ TABLE = 4
 """A gate is a row of four inputs and then its truth table."""
 
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
-_GATHER = np.uint64(0x0102040810204080)
+GATHER = np.uint64(0x0102040810204080)
 """Multiplying by this brings the lowest bits of eight bytes together in the top one."""
 
 
@@ -44,7 +44,7 @@ def _compare(codes: NDArray, fields: NDArray, thresholds: NDArray) -> Planes:
             holds[row] = column[row] >= threshold
         eights, packed = holds.view(np.uint64), planes[index].view(np.uint8)
         for i in range(packed.size):
-            packed[i] = eights[i] * _GATHER >> np.uint64(56)
+            packed[i] = eights[i] * GATHER >> np.uint64(56)
     return planes
 
 

@@ -7,9 +7,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from gatewood.models.forest.bitslice import Planes
-from gatewood.models.forest.wide import WORDS, load, repeat, store
 from gatewood.models.kernels import fast_kernel, kernel
+from gatewood.models.wide import store, vectors
 
+WORDS = 4
+load, repeat = vectors(WORDS)
 _PAIRS = np.uint64(0x5555555555555555)
 _NIBBLES = np.uint64(0x3333333333333333)
 _BYTES = np.uint64(0x0F0F0F0F0F0F0F0F)

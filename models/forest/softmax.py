@@ -4,23 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.forest.fit import Fit, Floats
-from gatewood.models.kernels import fast_kernel
+from gatewood.models.kernels import fast_kernel, fast_log
 
 ONE = np.float32(1)
 LEAST_RATIO = np.float32(1e-6)
 """A total that seems to fall by more than this is lost in rounding."""
-
-
-@fast_kernel
-def _log(value: np.float32) -> np.float32:
-    """Unlike the C library's logarithm, this one vectorises."""
-    bits = np.float32(value).view(np.int32)
-    exponent = np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23)
-    mantissa = np.int32(bits - (exponent << np.int32(23))).view(np.float32)
-    ratio = (mantissa - ONE) / (mantissa + ONE)
-    square = ratio * ratio
-    series = np.float32(2) + square * (np.float32(2 / 3) + square * np.float32(2 / 5))
-    return np.float32(np.int32(exponent)) * np.float32(0.6931472) + ratio * series
 
 
 @fast_kernel
@@ -44,7 +32,7 @@ def firing_costs(fit: Fit, fired: NDArray, present: Floats, logits: Floats) -> F
     totals, weights = fit.totals, fit.weights
     for row in range(fired.size):
         least = LEAST_RATIO * totals[row]
-        costs[row] += weights[row] * _log(max(firing[row], least) / max(silent[row], least))
+        costs[row] += weights[row] * fast_log(max(firing[row], least) / max(silent[row], least))
     return costs
 
 
@@ -72,7 +60,7 @@ def move_if_cheaper(
             totals[row] += new[row] - odds[row]
     old, weights = fit.totals, fit.weights
     for row in range(before.size):
-        rise += weights[row] * _log(max(totals[row] / old[row], LEAST_RATIO))
+        rise += weights[row] * fast_log(max(totals[row] / old[row], LEAST_RATIO))
     if not rise < allowance:
         return False
     for index, candidate in enumerate(moving):

@@ -15,8 +15,8 @@ from gatewood.models.forest.changes import Rows
 from gatewood.models.forest.fit import Fit, Floats
 from gatewood.models.forest.objectives import Objective
 from gatewood.models.forest.pool import Pool, Shard
+from gatewood.models.forest.sampling import WORDS
 from gatewood.models.forest.search import Search
-from gatewood.models.forest.wide import WORDS
 
 NEW_LITERALS = 320
 """Besides those in use, a sweep is offered this many literals, cheap ones more often."""

@@ -13,13 +13,11 @@ from gatewood.models.encoding.words import Words
 from gatewood.models.model import Model
 from gatewood.models.picture.planes import Plane, Planes, as_batch
 from gatewood.models.picture.source import Source
+from gatewood.models.sliding.trees import BLOCK, Trees
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
     from gatewood.models.faults.search import Faults
-    from gatewood.models.sliding.trees import Trees
-
-BATCH = 1024
 
 
 class Literal(NamedTuple):
@@ -68,7 +66,7 @@ class SlidingForest(Model):
     biases: tuple[int, ...]
     target: Classes
     lanes: int
-    """How many classes' scores the core adds up at once."""
+    """How many votes the core adds a clock."""
     source: Source = field(default_factory=Source)
 
     @property
@@ -100,7 +98,7 @@ class SlidingForest(Model):
         def block_scores(rows: slice) -> NDArray:
             return (self.fired(pictures[rows]).T.astype(np.float32) @ votes).astype(np.int32)
 
-        return np.concatenate(in_blocks(block_scores, len(pictures), BATCH)) + biases
+        return np.concatenate(in_blocks(block_scores, len(pictures), BLOCK)) + biases
 
     def encode(self, table: "Table") -> Words:
         return self.source.pictures(table, self.planes)
@@ -160,10 +158,7 @@ class SlidingForest(Model):
         )
 
     @cached_property
-    def _sliding(self) -> "Trees":
-        # Generators load models but run none, and numba is slow to import.
-        from gatewood.models.sliding.trees import Trees
-
+    def _sliding(self) -> Trees:
         return Trees.listed(
             [tree.region.positions(self.planes.columns) for tree in self.trees],
             [[tap(literal, self.planes) for literal in tree.literals] for tree in self.trees],

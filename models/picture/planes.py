@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.sliding.trees import BLOCK, packed
+
 Batch = NDArray[np.uint8]
 Channel = Literal["grey", "across", "down", "red", "blue"]
 """`grey` is the pixel, or of colours (red + 2 green + blue) // 4. `across` and `down` are its tone
@@ -74,18 +76,14 @@ class Planes:
         return channels
 
     def bits(self, batch: Batch) -> NDArray[np.uint64]:
-        """A row for each plane, line and column, with a bit for each picture."""
+        """As `Trees` read them, with a row for each plane, line and column."""
         channels = self.channels(batch, {plane.channel for plane in self.planes})
-        bits = np.empty((len(self.planes), self.lines * self.columns, batch.shape[-1] // 8), "u1")
-        for row, (channel, threshold) in zip(bits, self.planes, strict=True):
-            row[:] = np.packbits(channels[channel] >= threshold, bitorder="little").reshape(
-                row.shape
-            )
-        return bits.reshape(len(bits) * bits.shape[1], -1).view(np.uint64)
+        planes = [packed(channels[name] >= threshold) for name, threshold in self.planes]
+        return np.ascontiguousarray(np.concatenate(planes, axis=1))
 
 
-def as_batch(cells: NDArray[np.uint8], multiple: int = 64) -> Batch:
-    """Black pictures fill it up to a `multiple`."""
-    batch = np.zeros((*cells.shape[1:], -(-max(1, len(cells)) // multiple) * multiple), np.uint8)
+def as_batch(cells: NDArray[np.uint8]) -> Batch:
+    """Black pictures fill it up to whole blocks."""
+    batch = np.zeros((*cells.shape[1:], -(-max(1, len(cells)) // BLOCK) * BLOCK), np.uint8)
     batch[..., : len(cells)] = cells.transpose(1, 2, 3, 0)
     return batch

@@ -1,42 +1,49 @@
 """Sliding trees as arrays, evaluated on many frames at once.
 
-`bits` has a row for each bit of a frame, with 64 frames to a machine word. A literal is a *tap*,
-which is the distance from a position to the row that it reads, and the value that it wants there.
+`bits` is an array of words by block, row and word. A block holds `BLOCK` frames, and has a row for
+each bit of a frame. A literal is a *tap*, which is the distance from a position to the row that it
+reads, and the value that it wants there.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.sliding.kernels import UNUSED, fire
+BLOCK = 512
 
 
-@dataclass
-class Trees:
+class Trees(NamedTuple):
     positions: NDArray[np.int64]
     """Those of every region, one after the other."""
     spans: NDArray[np.int64]
     """Where each tree's region starts and ends in `positions`."""
     literals: NDArray[np.int64]
-    """By tree and slot: a tap and a value, which is `UNUSED` in an empty slot."""
+    """By tree and slot: a tap and a value. A tree that needs fewer repeats one."""
 
     @classmethod
     def listed(
         cls, regions: Sequence[NDArray], literals: Sequence[Sequence[tuple[int, int]]]
     ) -> Self:
-        ends = np.cumsum([0, *map(len, regions)])
-        slots = np.full((len(literals), max(map(len, literals), default=0), 2), (0, UNUSED))
-        for row, used in zip(slots, literals, strict=True):
-            row[: len(used)] = used
-        return cls(np.concatenate([ends[:0], *regions]), np.c_[ends[:-1], ends[1:]], slots)
-
-    def __len__(self) -> int:
-        return len(self.spans)
+        ends, slots = np.cumsum([0, *map(len, regions)]), max(map(len, literals), default=1)
+        filled = np.array([np.resize(each, (slots, 2)) for each in literals], np.int64)
+        spans = np.column_stack([ends[:-1], ends[1:]])
+        return cls(np.concatenate([ends[:0], *regions]), spans, filled.reshape(-1, slots, 2))
 
     def fired(self, bits: NDArray[np.uint64]) -> NDArray[np.uint8]:
         """Zeros and ones, by tree and frame."""
-        fired = fire(bits, self.positions, self.spans, self.literals)
-        return np.unpackbits(fired.view(np.uint8), axis=1, bitorder="little")
+        # Generators load models but run none, and numba is slow to import.
+        from gatewood.models.sliding.kernels import fire_all
+
+        return unpacked(fire_all(bits, *self))
+
+
+def packed(bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    """By block, row and word, from an array whose last axis is whole blocks of frames."""
+    words = np.packbits(bits, bitorder="little").view(np.uint64)
+    return words.reshape(-1, bits.shape[-1] // BLOCK, BLOCK // 64).transpose(1, 0, 2)
+
+
+def unpacked(words: NDArray[np.uint64]) -> NDArray[np.uint8]:
+    return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")

@@ -6,7 +6,7 @@ from typing import Any
 from gatewood.boards.board import Board
 from gatewood.flows.size import core_budget
 from gatewood.kinds.aln import Settings
-from gatewood.kinds.settings import LEAST_LUTS, SHRINKAGE
+from gatewood.kinds.settings import DEFAULT_LUTS, LEAST_LUTS, SHRINKAGE
 from gatewood.kinds.size import counted_luts
 from gatewood.kinds.supervised import prepare as prepare
 from gatewood.kinds.supervised import split as split
@@ -22,7 +22,6 @@ from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.schedule import SHORTEST_PERIOD, Pipeline, stage_period
 
-DEFAULT_LUTS = 1000
 SYNTHESIS_EXCESS = 1.02
 DEEP_SYNTHESIS_EXCESS = 1.15
 """How much larger than its plan a core is expected to be, until synthesis has shown it.
