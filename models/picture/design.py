@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.picture.distortion import Distortion
 from gatewood.models.picture.golden import Literal, Region, tap
-from gatewood.models.picture.planes import Channel, Plane, Planes
+from gatewood.models.picture.planes import EDGES, Channel, Plane, Planes
 
 USUAL_CELLS, MOST_CELLS, FEWEST_CELLS = 1600, 5000, 190
 """Larger pictures are averaged in blocks. Training slows in step with the cells."""
-WINDOW_SHARE, SMALLEST_WINDOW, LARGEST_WINDOW = 0.3, 3, 14
+SHORTEST_SIDE, SMALLEST_WINDOW, LARGEST_WINDOW = 4, 3, 14
+WINDOW_SHARE, EDGE_WINDOW_SHARE = 0.36, 0.25
+"""Of a picture's side. Levels alone say less in a small window than edges do."""
 STRIPS = 6
 """The positions are cut into so many strips each way. A region is any rectangle of them."""
 EDGE_SHARE = 0.3
@@ -42,7 +45,7 @@ class Design:
 
     @property
     def has_edges(self) -> bool:
-        return any(plane.channel in ("across", "down") for plane in self.planes.planes)
+        return any(plane.channel in EDGES for plane in self.planes.planes)
 
     @property
     def sides(self) -> tuple[int, int]:
@@ -72,54 +75,52 @@ class Designer:
     """Makes designs whose thresholds suit a sample of the pictures."""
 
     def __init__(self, sample: NDArray[np.uint8]) -> None:
-        _, height, width, bands = sample.shape
-        self.sample, self.bare = sample, Planes(height=height, width=width, colour=bands == 3)
+        self._sample = sample
+
+    def bare(self, block: int) -> Planes:
+        _, height, width, bands = self._sample.shape
+        return Planes(height=height, width=width, colour=bands == 3, block=block)
 
     def blocks(self) -> list[int]:
         """The usual one first."""
-        planes = [replace(self.bare, block=2**power) for power in range(8)]
+        grids = [self.bare(2**power) for power in range(8)]
         cells = {
-            each.block: each.lines * each.columns
-            for each in planes
-            if min(each.lines, each.columns) >= 4
+            grid.block: grid.lines * grid.columns
+            for grid in grids
+            if min(grid.lines, grid.columns) >= SHORTEST_SIDE
         }
         usual = next((block for block in cells if cells[block] <= USUAL_CELLS), max(cells))
-        return [usual] + [
-            block
-            for block in (usual // 2, usual * 2)
-            if FEWEST_CELLS <= cells.get(block, 0) <= MOST_CELLS
+        others = usual // 2, usual * 2
+        return [usual, *(b for b in others if FEWEST_CELLS <= cells.get(b, 0) <= MOST_CELLS)]
+
+    def designs(self, block: int) -> list[Design]:
+        """One for each choice of planes, the cheapest first."""
+        linear = self.bare(block)
+        logarithmic, channels = replace(linear, tones=LOGARITHMIC), self._channels(linear)
+        grey, middle = channels["grey"], _levels("grey", channels["grey"], 1)
+        hues: list[list[Plane]] = [[]]
+        if linear.colour:
+            hues.append(_levels("red", channels["red"], 2) + _levels("blue", channels["blue"], 2))
+        greys = [
+            (linear, middle),
+            (linear, _levels("grey", grey, 2)),
+            (linear, _ground(grey) + middle + _edges(channels)),
+            (logarithmic, _edges(self._channels(logarithmic))),
+        ]
+        return [
+            _design(replace(base, planes=tuple(dict.fromkeys(planes + hue))))
+            for hue, (base, planes) in product(hues, greys)
         ]
 
-    def plain_and_edged(self, block: int) -> Iterator[Design]:
-        """From the cheapest to the dearest."""
-        planes = replace(self.bare, block=block)
-        channels = self._channels(planes)
-        grey = channels["grey"]
-        middle = _levels("grey", grey, 1)
-        hues: list[list[Plane]] = [[]]
-        if planes.colour:
-            hues.append(_levels("red", channels["red"], 2) + _levels("blue", channels["blue"], 2))
-        compressed = replace(planes, tones=LOGARITHMIC)
-        side = (planes.lines * planes.columns) ** 0.5
-        for hue, (base, tests) in product(
-            hues,
-            [
-                (planes, middle),
-                (planes, _levels("grey", grey, 2)),
-                (planes, _ground(grey) + middle + _edges(channels)),
-                (compressed, _edges(self._channels(compressed))),
-            ],
-        ):
-            design = Design(
-                replace(base, planes=tuple(dict.fromkeys(tests + hue))), 0, Distortion()
-            )
-            # One plane needs a wider view than several do.
-            window = WINDOW_SHARE * side * (0.85 if design.has_edges else 1.2)
-            distortion = Distortion(smooth=not design.has_edges)
-            yield replace(design, window=_window(window), distortion=distortion)
-
     def _channels(self, planes: Planes) -> dict[Channel, NDArray]:
-        return planes.channels(planes.cells(self.sample).transpose(1, 2, 3, 0), {"across"})
+        return planes.channels(planes.cells(self._sample).transpose(1, 2, 3, 0), set(EDGES))
+
+
+def _design(planes: Planes) -> Design:
+    has_edges = any(plane.channel in EDGES for plane in planes.planes)
+    share = EDGE_WINDOW_SHARE if has_edges else WINDOW_SHARE
+    window = _window(share * (planes.lines * planes.columns) ** 0.5)
+    return Design(planes, window, Distortion(smooth=not has_edges))
 
 
 def other_windows(design: Design) -> Iterator[Design]:
@@ -129,13 +130,14 @@ def other_windows(design: Design) -> Iterator[Design]:
 def other_edges(design: Design) -> Iterator[Design]:
     for factor in (0.5, 2) if design.has_edges else ():
         old = design.planes.planes
-        others = [plane for plane in old if plane.channel not in ("across", "down")]
+        others = [plane for plane in old if plane.channel not in EDGES]
         steps = _steps(factor * max(plane.threshold for plane in old if plane not in others))
         yield replace(design, planes=replace(design.planes, planes=(*others, *steps)))
 
 
 def other_distortions(design: Design) -> Iterator[Design]:
-    for change in ({"mirror": True}, {"shift": 0}, {"warp": 0}, {"light": 0}):
+    changes: list[dict[str, Any]] = [{"mirror": True}, {"shift": 0}, {"warp": 0}, {"light": 0}]
+    for change in changes:
         yield replace(design, distortion=design.distortion._replace(**change))
 
 
@@ -175,8 +177,7 @@ def _edges(channels: dict[Channel, NDArray]) -> list[Plane]:
 def _steps(size: float) -> list[Plane]:
     """Rises and falls, each way."""
     step = int(np.clip(_cheap(size, size / 3), 1, 192))
-    ways: tuple[Channel, ...] = "across", "down"
-    return [Plane(way, threshold) for way in ways for threshold in (step, -step)]
+    return [Plane(way, threshold) for way in EDGES for threshold in (step, -step)]
 
 
 def _cheap(threshold: float, slack: float) -> int:

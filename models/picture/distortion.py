@@ -17,6 +17,7 @@ WARP = 0.1
 BEND = 0.06
 GAIN = 0.2
 GRAIN = 0.15
+"""Of each cell's own gain. It roughens an outline, but would pass for a texture."""
 
 
 class Distortion(NamedTuple):
@@ -25,7 +26,6 @@ class Distortion(NamedTuple):
     shift: float = 1
     warp: float = 1
     light: float = 1
-    grain: float = 1
     mirror: bool = False
     smooth: bool = True
     """Whether a cell is a blend of four. That keeps an outline even, but blurs a texture."""
@@ -39,8 +39,12 @@ class Distortion(NamedTuple):
         }
         return f"copies that are {', '.join(name for name in kinds if kinds[name])}"
 
+    @property
+    def total(self) -> float:
+        return self.shift + self.warp + self.light
+
     def scaled(self, strength: float) -> "Distortion":
-        return self._replace(**{kind: strength * getattr(self, kind) for kind in self._fields[:4]})
+        return self._replace(**{kind: strength * getattr(self, kind) for kind in self._fields[:3]})
 
     def draw(
         self, blocks: int, cells: int, rng: np.random.Generator
@@ -57,6 +61,6 @@ class Distortion(NamedTuple):
             bends[:, :, 1] *= rng.choice([-1, 1], (*shape, 1))
         gains = np.exp(strengths * rng.normal(0, self.light * GAIN, shape))
         # Each block takes its own stretch of one sequence.
-        grain = np.exp(rng.normal(0, self.grain * GRAIN * self.smooth, shape[1] * cells + blocks))
+        grain = np.exp(rng.normal(0, self.light * GRAIN * self.smooth, shape[1] * cells + blocks))
         for block, (bend, gain) in enumerate(zip(bends, gains, strict=True)):
             yield partial(resample, bends=bend, gains=gain, grain=grain[block:], smooth=self.smooth)

@@ -65,7 +65,7 @@ class SlidingForest(Model):
     trees: tuple[Tree, ...]
     biases: tuple[int, ...]
     target: Classes
-    lanes: int
+    lanes: int = 1
     """How many votes the core adds a clock."""
     source: Source = field(default_factory=Source)
 

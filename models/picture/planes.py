@@ -16,6 +16,7 @@ Batch = NDArray[np.uint8]
 Channel = Literal["grey", "across", "down", "red", "blue"]
 """`grey` is the pixel, or of colours (red + 2 green + blue) // 4. `across` and `down` are its tone
 less that of the cell to its left, and above it. `red` and `blue` are those bands less green."""
+EDGES: tuple[Channel, ...] = "across", "down"
 
 
 class Plane(NamedTuple):
@@ -66,7 +67,7 @@ class Planes:
             red, green, blue = batch.astype(np.int16)
             grey = ((red + 2 * green + blue) >> 2).astype(np.uint8)
             channels = {"grey": grey, "red": red - green, "blue": blue - green}
-        if names & {"across", "down"}:
+        if not names.isdisjoint(EDGES):
             grey = channels["grey"]
             tone = np.array(self.tones, np.int16).take(grey) if self.tones else grey
             across, down = np.zeros((2, *grey.shape), np.int16)

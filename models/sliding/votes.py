@@ -16,6 +16,10 @@ LEAST_LOGIT = -30
 """Smaller chances would be denormal numbers, which are slow."""
 JITTER = 0.01
 """Keeps the curvature from being singular where two trees are alike."""
+CLIPPED_SHARE = {4: 0.05, 3: 0.1, 2: 0.5}
+"""The share of trees whose votes may spread wider than so many bits hold."""
+LEAST_STEP = 0.02
+"""Votes that are all smaller than this say nothing, and must not make the biases huge."""
 
 
 def features_of(fired: NDArray[np.uint8]) -> Floats:
@@ -78,10 +82,12 @@ def without_weakest(votes: Floats, inverse: Floats, count: int) -> tuple[NDArray
     return np.flatnonzero(kept), votes[kept], inverse[np.ix_(kept, kept)]
 
 
-def rounded(votes: Floats, inverse: Floats, bits: int, step: float) -> NDArray[np.int64]:
+def rounded(votes: Floats, inverse: Floats, bits: int) -> NDArray[np.int64]:
     """In whole steps. Later trees, and at last the biases, make up for each one's error."""
     low, high = -(2 ** (bits - 1)), 2 ** (bits - 1) - 1
-    order = np.r_[np.argsort(-np.ptp(votes[:-1], axis=1), kind="stable"), len(votes) - 1]
+    spreads = np.ptp(votes[:-1], axis=1)
+    step = max(LEAST_STEP, np.quantile([0, *spreads], 1 - CLIPPED_SHARE[bits]) / (high - low))
+    order = np.r_[np.argsort(-spreads, kind="stable"), len(spreads)]
     left, factor = votes[order] / step, cholesky(inverse[np.ix_(order, order)].astype(float))
     whole = np.empty(votes.shape, np.int64)
     # Only the differences between a tree's votes matter, so they may all move together.
