@@ -34,6 +34,7 @@ CORE_CLOCKS = 100_000
 PIN_CLOCKS = {"icarus": 20_000, "verilator": 400_000}
 """Each is what the directed words may cost at worst. At the pins the rows get half as much."""
 LEAST_CORE_WORDS, LEAST_PIN_WORDS = 8, 2
+LONG_CLOCKS = 200_000
 
 
 def simulate(
@@ -74,8 +75,11 @@ def simulate(
     options = options or CoreOptions()
     core = plan_core(model, options)
     top = None if level == "core" else plan_top(core, options, baud)
-    # At the pins a word takes a thousand clocks, which repays Verilator's build.
-    preferred = "verilator" if top else "icarus"
+    # At the pins a word takes a thousand clocks, which repays Verilator's build. So do pictures.
+    is_long = model.kind == "picture" and (
+        core.interval * (len(inputs[:rows]) + 2 * LEAST_CORE_WORDS) > LONG_CLOCKS
+    )
+    preferred = "verilator" if top or is_long else "icarus"
     tool = ensure_simulator(simulator) if simulator else default_simulator(preferred)
     simulator = tool.name
 

@@ -57,7 +57,7 @@ def add_core_options(parser: ArgumentParser, *, board_required: bool = False) ->
 
 
 def add_simulator(parser: ArgumentParser, *, vhdl: bool = False) -> None:
-    verilog = "fetched if need be (default: icarus for a core, verilator for a whole chip)"
+    verilog = "fetched if need be (default: icarus, or verilator for a chip or many pictures)"
     parser.add_argument(
         "--sim",
         choices=["icarus", "verilator", *["ghdl"] * vhdl],
