@@ -88,7 +88,7 @@ class Device:
         """The board's answer for each row of a table, DataFrame or array."""
         from gatewood.models.data.table import as_table
 
-        return self.model.decode(self.evaluate(self.model.encode(as_table(rows))))
+        return self.model.decode(self.evaluate(self.model.encode(as_table(rows, self.model.kind))))
 
     def close(self) -> None:
         self._line.serial.close()

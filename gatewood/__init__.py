@@ -16,6 +16,7 @@ _MODULES = {
     "KohonenMap": "gatewood.kinds.kohonen.estimator",
     "MLPClassifier": "gatewood.kinds.mlp.estimator",
     "MLPRegressor": "gatewood.kinds.mlp.estimator",
+    "PictureClassifier": "gatewood.kinds.picture.estimator",
     "build_bitstream": "gatewood.flows.bitstream",
     "deploy": "gatewood.deployment",
     "flash": "gatewood.flows.flash",

@@ -8,6 +8,7 @@ from gatewood.models.data.read import read_table, read_test_part
 from gatewood.models.data.table import Table
 from gatewood.models.examples import Examples
 from gatewood.models.model import Model
+from gatewood.models.picture.examples import PictureExamples
 from gatewood.models.progress import log
 from gatewood.scores import LEARNED_ROWS, Score, warn_of_silent_classes
 
@@ -31,16 +32,16 @@ class Holdout(NamedTuple):
 
 
 def read_holdout(data: str | Path, kind: Kind, settings: Any) -> Holdout:
-    table, test = read_table(data, part="train"), read_test_part(data)
+    table, test = read_table(data, "train", kind.name), read_test_part(data, kind.name)
     if test is None:
         table, test, method = kind.training.split(table, settings)
         test = table if test.frame.equals(table.frame) else test
     else:
         method = "the data's own test part"
     prepared = kind.training.prepare(table, settings)
-    if isinstance(prepared, Examples):
+    if isinstance(prepared, Examples | PictureExamples):
         # Test rows that cannot be read should fail now, not after training.
-        prepared.encoder.truth(test, prepared.classes)
+        prepared.check(test)
     log.info("Held out: %s.", method)
     rows = LEARNED_ROWS if test is table else kind.test_rows
     return Holdout(table, test, method, prepared, rows)

@@ -8,8 +8,7 @@ import pandas as pd
 from gatewood.models.data.columns import listed
 from gatewood.models.data.table import Table
 from gatewood.models.examples import Examples
-from gatewood.models.model import Model
-from gatewood.models.predictor import Predictor
+from gatewood.models.model import Model, Supervised
 from gatewood.models.progress import log, warn
 from gatewood.spreadsheets import as_text
 
@@ -50,7 +49,7 @@ def in_words(score: Score, rows: str) -> str:
     )
 
 
-def announce_training_score(model: Predictor, table: Table, prepared: Any) -> None:
+def announce_training_score(model: Supervised, table: Table, prepared: Any) -> None:
     if isinstance(prepared, Examples) and not prepared.classes:
         # A slip that training left out would swamp the errors of all the other rows.
         learned = pd.Series(model.truth(table)).between(
@@ -83,9 +82,9 @@ def as_lines(score: Score) -> str:
 def full_score(model: Model, table: Table) -> Score:
     """With `auc`: how often a row of the second class outscores one of the first."""
     score = model.score(table)
-    if not isinstance(model, Predictor) or len(score.get("recall", ())) != 2:
+    if not isinstance(model, Supervised) or len(score.get("recall", ())) != 2:
         return score
-    scores = model.class_scores(model.encoder.codes(table))
+    scores = model.row_scores(table)
     if scores is None or scores.shape[1] != 2:
         return score
     truth = model.truth(table)

@@ -49,6 +49,10 @@ class Examples:
         """Rows to learn from, and about a `share` to validate on: of a truth table, all."""
         return self._splitter.split(share, rng, VALIDATION_BLOCKS)
 
+    def check(self, table: Table) -> None:
+        """Fail if a model of these could not be scored on the table."""
+        self.encoder.truth(table, self.classes)
+
     def strata(self) -> NDArray[np.intp]:
         """Each example's class, or for a quantity its band."""
         return self._splitter.strata
@@ -97,8 +101,14 @@ def hold_out(
         examples = _examples(inputs, labels, classes)
         # A part of the rows might pass for the other kind of target.
         table = replace(table, task="classify" if examples.classes else "regress")
-    split = examples._splitter.split(HELD_OUT_SHARE, np.random.default_rng(seed))
-    if examples.groups is not None and not (split.by_group or examples.is_truth_table):
+    split = held_out_split(examples._splitter, seed)
+    return table.take(rows[split.training]), table.take(rows[split.held]), split.method
+
+
+def held_out_split(splitter: Splitter, seed: int) -> Split:
+    """The rows for a test, which must be some, and whole groups if there are groups."""
+    split = splitter.split(HELD_OUT_SHARE, np.random.default_rng(seed))
+    if splitter.groups is not None and not (split.by_group or splitter.is_truth_table):
         raise InputError(
             "no group can be held out, since each has the only rows of some class; "
             "record each class in several groups, or give no groups"
@@ -107,7 +117,7 @@ def hold_out(
         raise InputError(
             "there are no rows to spare for a test; check that --target names the right column"
         )
-    return table.take(rows[split.training]), table.take(rows[split.held]), split.method
+    return split
 
 
 def _labelled(

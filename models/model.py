@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.targets import Target
 from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
 
@@ -83,7 +84,21 @@ class Model(ABC):
         # Generators and benches load models but read no tables, and pandas is slow to import.
         from gatewood.models.data.table import as_table
 
-        return self.decode(self.evaluate(self.encode(as_table(rows))))
+        return self.decode(self.evaluate(self.encode(as_table(rows, self.kind))))
+
+
+class Supervised(Model):
+    """A model whose answers can be compared with those that a table has."""
+
+    target: Target
+
+    @abstractmethod
+    def truth(self, table: "Table") -> NDArray:
+        """The table's own answers, as `Encoder.truth` gives them."""
+
+    @abstractmethod
+    def row_scores(self, table: "Table") -> NDArray | None:
+        """By row and class, where the model has such scores."""
 
 
 class Fitted(Protocol):

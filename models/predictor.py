@@ -11,14 +11,14 @@ from gatewood.models.encoding import words
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.targets import Target
 from gatewood.models.encoding.words import Words
-from gatewood.models.model import Model
+from gatewood.models.model import Supervised
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)
-class Predictor(Model):
+class Predictor(Supervised):
     """Codes of inputs come as a matrix with a row for each field and a column for each sample."""
 
     encoder: Encoder
@@ -59,8 +59,10 @@ class Predictor(Model):
         return self.target.decode(self.answer_codes(self.encoder.codes(rows)))
 
     def truth(self, table: "Table") -> NDArray:
-        """The table's own answers, as `Encoder.truth` gives them."""
         return self.target.truth(self.encoder, table)
+
+    def row_scores(self, table: "Table") -> NDArray | None:
+        return self.class_scores(self.encoder.codes(table))
 
     def score(self, table: "Table") -> dict[str, Any]:
         return self.target.score(self.answer_codes(self.encoder.codes(table)), self.truth(table))

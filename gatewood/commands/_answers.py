@@ -28,7 +28,7 @@ def answer(model: "Model", args: Namespace, evaluate: Callable[["Words"], "Words
     from gatewood.models.data.read import read_table
     from gatewood.models.files import check_output_folder
 
-    table = read_table(args.data)
+    table = read_table(args.data, kind=model.kind)
     if args.pictures:
         names = picture_names(len(table), table.files)
         check_output_folder(args.pictures, names, [args.model, args.data])

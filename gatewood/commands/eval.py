@@ -17,6 +17,7 @@ def run(args: Namespace) -> None:
     from gatewood.models.modelfile import load_model
     from gatewood.scores import as_lines, full_score, warn_of_silent_classes
 
-    score = full_score(load_model(args.model), read_table(args.data))
+    model = load_model(args.model)
+    score = full_score(model, read_table(args.data, kind=model.kind))
     warn_of_silent_classes(score, f"rows of {args.data}")
     print(json.dumps(score) if args.json else as_lines(score))

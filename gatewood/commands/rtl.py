@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
     if args.vectors:
         from gatewood.models.data.read import read_table
 
-        vectors = model.encode(read_table(args.vectors))
+        vectors = model.encode(read_table(args.vectors, kind=model.kind))
     manifest = write_rtl(
         model,
         args.output,

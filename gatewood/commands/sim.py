@@ -69,7 +69,7 @@ def run(args: Namespace) -> None:
         options, baud = build.options, build.baud
     simulate(
         model,
-        model.encode(read_table(args.data)),
+        model.encode(read_table(args.data, kind=model.kind)),
         simulator=args.sim,
         level=args.level,
         options=options,

@@ -29,8 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from gatewood.models.data.read import read_table
     from gatewood.models.files import check_output_file, check_output_folder
+    from gatewood.models.model import Supervised
     from gatewood.models.modelfile import save_model
-    from gatewood.models.predictor import Predictor
     from gatewood.models.progress import log
     from gatewood.rtl.core import CoreOptions
     from gatewood.scores import announce_training_score
@@ -40,11 +40,11 @@ def run(args: Namespace) -> None:
     check_output_file(args.output, inputs)
     if args.pictures:
         check_output_folder(args.pictures, kind.pictures, inputs)
-    options, table = CoreOptions(board=board_from(args)), read_table(args.data, part="train")
+    options, table = CoreOptions(board=board_from(args)), read_table(args.data, "train", kind.name)
     prepared = kind.training.prepare(table, settings)
     model = kind.training.fit(prepared, settings, options)
     save_model(model, args.output)
-    if isinstance(model, Predictor):
+    if isinstance(model, Supervised):
         announce_training_score(model, table, prepared)
     log.info("Wrote %s.", args.output)
     if args.pictures:

@@ -81,16 +81,11 @@ class Estimator(_Placement, BaseEstimator):
         return estimator
 
 
-class TableEstimator(Columns, Budget, Estimator):
-    """Takes arrays of numbers, and DataFrames of numbers and categories. NaN is a missing value.
+class Learner(Budget, Estimator):
+    """`fit` takes `groups`, the person or recording behind each row, to hold them out whole."""
 
-    `fit` takes `groups`, the person or recording behind each row, to validate on whole groups.
-    """
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    def _table(self, X: Any, reset: bool) -> Table:
+        return as_table(X, self._kind.name)
 
     def _fit(self, table: Table, groups: Any, **given: Any) -> None:
         if groups is not None:
@@ -101,17 +96,6 @@ class TableEstimator(Columns, Budget, Estimator):
 
     def _train(self, data: Any, settings: Any) -> Any:
         return self._kind.training.fit(data, settings, self._options())
-
-    def _rows(self, X: Any, reset: bool) -> Any:
-        """A DataFrame keeps its categories, and after `fit` its columns may come in any order."""
-        if not isinstance(X, pd.DataFrame):
-            return validate_data(self, X, reset=reset, ensure_all_finite=False)
-        if reset:
-            validate_data(self, X, skip_check_array=True)
-        return X
-
-    def _table(self, X: Any, reset: bool) -> Table:
-        return as_table(self._rows(X, reset))
 
     def _training_table(self, X: Any, y: Any) -> Table:
         if y is None:
@@ -128,12 +112,8 @@ class TableEstimator(Columns, Budget, Estimator):
             )
         return table
 
-    def _codes(self, X: Any) -> NDArray:
-        check_is_fitted(self)
-        return self.model_.encoder.codes(self._rows(X, reset=False))
 
-
-class Classifier(ClassifierMixin, TableEstimator):
+class AnyClassifier(ClassifierMixin, Learner):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         table = self._training_table(X, y)
         y = column_or_1d(y)
@@ -150,6 +130,32 @@ class Classifier(ClassifierMixin, TableEstimator):
         classifier.classes_ = np.array(model.target.names)
         return classifier
 
+
+class TableEstimator(Columns, Learner):
+    """Takes arrays of numbers, and DataFrames of numbers and categories. NaN is a missing value."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _rows(self, X: Any, reset: bool) -> Any:
+        """A DataFrame keeps its categories, and after `fit` its columns may come in any order."""
+        if not isinstance(X, pd.DataFrame):
+            return validate_data(self, X, reset=reset, ensure_all_finite=False)
+        if reset:
+            validate_data(self, X, skip_check_array=True)
+        return X
+
+    def _table(self, X: Any, reset: bool) -> Table:
+        return as_table(self._rows(X, reset))
+
+    def _codes(self, X: Any) -> NDArray:
+        check_is_fitted(self)
+        return self.model_.encoder.codes(self._rows(X, reset=False))
+
+
+class Classifier(AnyClassifier, TableEstimator):
     def predict(self, X: Any) -> NDArray:
         codes = self._codes(X)
         return self.classes_[self.model_.answer_codes(codes)]

@@ -12,6 +12,10 @@ LEAST_LUTS, DEFAULT_LUTS, MOST_LUTS = 16, 1000, 100_000
 SHRINKAGE = 0.75
 """Of a model that could not be built, the share to try next."""
 Side = Annotated[int, Interval(gt=0)]
+Task = Annotated[
+    Literal["classify", "regress"] | None,
+    Option("take the target as classes or as a quantity (default: go by its values)"),
+]
 
 
 def _columns(help: str) -> Option:
@@ -25,7 +29,7 @@ class Budget:
         Interval(ge=LEAST_LUTS, le=MOST_LUTS),
         Option(
             "the most LUT4s that the core may take "
-            "(default: what the board has room for; for a forest with no board, 1000)",
+            "(default: what the board has room for; for trees with no board, 1000)",
             "N",
         ),
     ] = None
@@ -42,11 +46,8 @@ class Ignored:
 
 
 @declared
-class Columns(Ignored):
+class Grouped(Ignored):
     _: KW_ONLY
-    use: Annotated[
-        tuple[str, ...], _columns("a column to learn from, though it looks like a clock or an id")
-    ] = ()
     group: Annotated[
         str | None,
         Option(
@@ -56,6 +57,14 @@ class Columns(Ignored):
             wanted="one column's name",
         ),
     ] = None
+
+
+@declared
+class Columns(Grouped):
+    _: KW_ONLY
+    use: Annotated[
+        tuple[str, ...], _columns("a column to learn from, though it looks like a clock or an id")
+    ] = ()
 
     @property
     def roles(self) -> Roles:
@@ -71,7 +80,4 @@ class Question(Columns, Seeded):
         str | None,
         Option("what to predict (default: the last column)", "COLUMN", wanted="a column's name"),
     ] = None
-    task: Annotated[
-        Literal["classify", "regress"] | None,
-        Option("take the target as classes or as a quantity (default: go by its values)"),
-    ] = None
+    task: Task = None

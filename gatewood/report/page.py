@@ -58,14 +58,14 @@ def write_report(
 
 
 def read_trial(model: Model, data: Path, training_data: str | Path | None) -> Trial:
-    test = read_test_part(data)
+    test = read_test_part(data, model.kind)
     training = Path(training_data) if training_data else None if test is None else data
     return kind_named(model.kind).report.Trial(
         model=model,
-        table=read_table(data) if test is None else test,
+        table=read_table(data, kind=model.kind) if test is None else test,
         source=data.absolute().name,
         origin="unknown" if test is None else "test part",
-        training=read_table(training, part="train") if training else None,
+        training=read_table(training, "train", model.kind) if training else None,
         training_source=training.absolute().name if training else "",
     )
 

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from gatewood.models.picture.photos import as_image
+
 SHADES = 33
 GREYS = [(20, 24, 32), (255, 255, 255)]
 HEAT = [(244, 246, 249), (110, 170, 220), (12, 44, 110)]
 SIGNED = [(190, 70, 20), (250, 250, 250), (20, 80, 170)]
-LONGEST_SIDE = 512
+LONGEST_SIDE, PHOTO_SIDE = 512, 96
 
 
 def png(levels: NDArray, colours: list[tuple[int, int, int]] = GREYS) -> str:
@@ -21,8 +23,20 @@ def png(levels: NDArray, colours: list[tuple[int, int, int]] = GREYS) -> str:
     shades = np.rint(np.clip(levels[::down, ::across], 0, 1) * (SHADES - 1)).astype(np.uint8)
     stops, points = np.linspace(0, 1, len(colours)), np.linspace(0, 1, SHADES)
     palette = np.column_stack([np.interp(points, stops, band) for band in np.transpose(colours)])
-    picture, file = Image.fromarray(shades), io.BytesIO()
+    picture = Image.fromarray(shades)
     picture.putpalette(palette.astype(np.uint8).tobytes())
+    return _url(picture)
+
+
+def photo(pixels: NDArray, white: int) -> str:
+    """From levels by line, column and band. A large one is scaled down."""
+    picture = as_image(np.rint(pixels * (255 / max(1, int(white)))).astype(np.uint8))
+    picture.thumbnail((PHOTO_SIDE, PHOTO_SIDE))
+    return _url(picture)
+
+
+def _url(picture: Image.Image) -> str:
+    file = io.BytesIO()
     picture.save(file, "PNG")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 

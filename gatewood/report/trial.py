@@ -15,7 +15,7 @@ from gatewood.models.encoding.targets import Classes, Target
 from gatewood.models.encoding.words import Words, from_fields
 from gatewood.models.errors import GatewoodWarning, InputError
 from gatewood.models.examples import hold_out
-from gatewood.models.model import Model
+from gatewood.models.model import Model, Supervised
 from gatewood.models.predictor import Predictor
 from gatewood.models.progress import log
 
@@ -40,7 +40,7 @@ class Trial:
     @property
     def has_truth(self) -> bool:
         """Whether the table has a class or a quantity to compare each answer with."""
-        return isinstance(self.model, Predictor)
+        return isinstance(self.model, Supervised)
 
     @property
     def is_all_rows(self) -> bool:
@@ -57,13 +57,18 @@ class Trial:
         return self.model.encode(self.table)[:SIMULATED_ROWS]
 
     @property
+    def _supervised(self) -> Supervised:
+        assert isinstance(self.model, Supervised)
+        return self.model
+
+    @property
     def _predictor(self) -> Predictor:
         assert isinstance(self.model, Predictor)
         return self.model
 
     @property
     def target(self) -> Target:
-        return self._predictor.target
+        return self._supervised.target
 
     @cached_property
     def codes(self) -> NDArray:
@@ -75,7 +80,7 @@ class Trial:
 
     @cached_property
     def truth(self) -> NDArray:
-        return self._predictor.truth(self.table)
+        return self._supervised.truth(self.table)
 
     @cached_property
     def labelled(self) -> NDArray[np.intp]:
@@ -86,7 +91,7 @@ class Trial:
         """How many of the labelled rows equal a training row in every input column."""
         if self.training is None:
             return 0
-        ours, theirs = map(_row_hashes, self._features(self.table, self.training))
+        ours, theirs = self._row_hashes(self.table, self.training)
         return int(pd.Series(ours[self.labelled]).isin(theirs).sum())
 
     @cached_property
@@ -105,7 +110,7 @@ class Trial:
             training, lessons = self.table, self.truth
             taught, asked = self._parted()
         else:
-            training, lessons = self.training, self._predictor.truth(self.training)
+            training, lessons = self.training, self._supervised.truth(self.training)
             taught, asked = _labelled(lessons), self.labelled
         features, test_features = self._features(training, self.table)
         offered = len(taught)
@@ -143,6 +148,9 @@ class Trial:
             return [self.labelled, self.labelled[:0]]
         return [part.frame.index.to_numpy() for part in parts]
 
+    def _row_hashes(self, *tables: Table) -> list[NDArray]:
+        return [_hashes(frame) for frame in self._features(*tables)]
+
     def _features(self, *tables: Table) -> list[pd.DataFrame]:
         """The input columns that all of the tables have, less those that only name the rows."""
         encoder = self._predictor.encoder
@@ -166,7 +174,7 @@ def _labelled(truth: NDArray) -> NDArray[np.intp]:
     return np.flatnonzero(np.isfinite(truth) if truth.dtype.kind == "f" else truth >= 0)
 
 
-def _row_hashes(frame: pd.DataFrame) -> NDArray[np.uint64]:
+def _hashes(frame: pd.DataFrame) -> NDArray[np.uint64]:
     """Equal for equal values, whichever type of number holds them."""
     hashes = np.zeros(len(frame), np.uint64)
     for _, column in frame.items():

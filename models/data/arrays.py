@@ -3,7 +3,6 @@
 import gzip
 import re
 from dataclasses import replace
-from math import prod
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -16,13 +15,13 @@ from numpy.typing import NDArray
 
 from gatewood.models.data.block import parse_table
 from gatewood.models.data.columns import listed
-from gatewood.models.data.table import Table, as_table, check_size, distinct_names
+from gatewood.models.data.table import Table, as_table, check_array, distinct_names
 from gatewood.models.errors import InputError
 
 IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
-def read_npz(path: Path, part: str) -> Table:
+def read_npz(path: Path, part: str, kind: str | None) -> Table:
     """The rows of `part`, or the only rows that the file has."""
     with ZipFile(path) as archive:
         keys = _array_names(archive)
@@ -38,9 +37,9 @@ def read_npz(path: Path, part: str) -> Table:
             if name not in keys:
                 return None
             with archive.open(keys[name]) as file:
-                return _read_array(file, name)
+                return _read_array(file, name, kind)
 
-        table = _table(load(f"x{suffixes[0]}"), part == "train", load("feature_names"))
+        table = _table(load(f"x{suffixes[0]}"), part == "train", kind, load("feature_names"))
         if (marks := load("categorical")) is not None:
             table = _mark_categories(table, marks)
         if (labels := load(f"y{suffixes[0]}")) is not None:
@@ -57,9 +56,9 @@ def npz_has_test_part(path: Path) -> bool:
     return {"x_test", "y_test"} <= keys and not keys.isdisjoint({"x", "x_train"})
 
 
-def read_npy(path: Path, is_training: bool) -> Table:
+def read_npy(path: Path, is_training: bool, kind: str | None) -> Table:
     with path.open("rb") as file:
-        return _table(_read_array(file, "the array"), is_training)
+        return _table(_read_array(file, "the array", kind), is_training, kind)
 
 
 def open_data(path: Path, mode: str, **options: Any) -> Any:
@@ -73,12 +72,12 @@ def is_idx(path: Path) -> bool:
     return len(start) == 4 and start[:2] == b"\0\0" and start[2] in IDX_TYPES and start[3] > 0
 
 
-def read_idx(path: Path) -> Table:
+def read_idx(path: Path, kind: str | None) -> Table:
     """The items of an IDX file, with the labels that lie beside it under MNIST's names."""
-    items = _read_idx_array(path)
+    items = _read_idx_array(path, kind)
     if items.ndim == 1:
         raise InputError("this IDX file holds only labels; name the file of images beside it")
-    table = as_table(items)
+    table = as_table(items, kind)
     name = re.sub(r"images(.idx)\d", r"labels\g<1>1", path.name).replace("images", "labels")
     plain = name.removesuffix(".gz")
     for labels in (path.with_name(plain), path.with_name(f"{plain}.gz")):
@@ -87,9 +86,13 @@ def read_idx(path: Path) -> Table:
     return table
 
 
-def _table(array: NDArray, is_training: bool, names: NDArray | None = None) -> Table:
+def _table(
+    array: NDArray, is_training: bool, kind: str | None, names: NDArray | None = None
+) -> Table:
     """An array of strings is how NumPy holds mixed rows, so its cells are read as a text file's."""
-    table = as_table(array) if names is None else _name_columns(as_table(array), names)
+    if (table := as_table(array, kind)).frame.empty:
+        return table
+    table = table if names is None else _name_columns(table, names)
     if array.dtype.kind != "U":
         return table
     columns = [pa.chunked_array([cells.tolist()]) for _, cells in table.frame.items()]
@@ -97,13 +100,13 @@ def _table(array: NDArray, is_training: bool, names: NDArray | None = None) -> T
     return parse_table(list(table.frame.columns), columns, rows, ".", is_training, table.named)
 
 
-def _read_idx_array(path: Path) -> NDArray:
+def _read_idx_array(path: Path, kind: str | None = None) -> NDArray:
     if not is_idx(path):
         raise InputError(f"{path.name} is not an IDX file")
     with open_data(path, "rb") as file:
         start = file.read(4)
         shape = np.frombuffer(file.read(4 * start[3]), ">u4", count=start[3]).tolist()
-        check_size(shape[0], prod(shape[1:]))
+        check_array(shape, kind)
         items = np.empty(shape, IDX_TYPES[start[2]])
         # Reading to the end makes gzip test its checksum.
         if file.readinto(items) != items.nbytes or file.read(1):
@@ -116,7 +119,7 @@ def _array_names(archive: ZipFile) -> dict[str, str]:
     return {member.lower().removesuffix(".npy"): member for member in archive.namelist()}
 
 
-def _read_array(file: Any, name: str) -> NDArray:
+def _read_array(file: Any, name: str, kind: str | None) -> NDArray:
     """An array in NumPy's format, checked by its header before any of it is loaded."""
     old = npy.read_magic(file) == (1, 0)
     shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
@@ -125,7 +128,7 @@ def _read_array(file: Any, name: str) -> NDArray:
             f"{name} has the type {dtype}, and only numbers and strings are loaded, never "
             "pickles; save it after .astype(float) or .astype(str)"
         )
-    check_size(prod(shape[:1]), prod(shape[1:]))
+    check_array(shape, kind)
     file.seek(0)
     array = npy.read_array(file, allow_pickle=False)
     return np.char.decode(array, "utf-8") if dtype.kind == "S" else _native(array)

@@ -29,7 +29,7 @@ def find_column(table: Table, name: str, purpose: str) -> str:
 
 def find_target(table: Table, name: str | None) -> str:
     """The column `name`, else the source's own target, else the last."""
-    if name is None and table.picture_shape and not table.target:
+    if name is None and (table.picture_shape or table.frame.empty) and not table.target:
         raise InputError(
             "the pictures have no labels; put each class in a subfolder, start each file's name "
             "with its class as in cat.1.png, or store them in a memory with `train hopfield` or "

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps
 
 from gatewood.models.data.columns import listed
-from gatewood.models.data.table import Levels, Table, as_table, check_size
+from gatewood.models.data.table import PICTURE_KIND, Levels, Table, as_table, check_size
 from gatewood.models.errors import InputError
 from gatewood.models.files import staged_folder
 from gatewood.models.progress import log, progress_bar, warn
@@ -26,7 +26,7 @@ WHITES = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 24, 31)]
 """A file does not say how many of its bits a camera used."""
 
 
-def read_pictures(path: Path) -> Table:
+def read_pictures(path: Path, kind: str | None = None) -> Table:
     """One picture, or all those in a folder. Subfolders, or else files, name the classes."""
     folder, files = (path, picture_files(path)) if path.is_dir() else (path.parent, [path])
     if not files:
@@ -40,8 +40,11 @@ def read_pictures(path: Path) -> Table:
             f"some pictures are in a class's subfolder, but not {listed(loose)}; "
             "move those into one, or out of the folder"
         )
-    stack, deep = _stack(folder, names)
-    table = replace(as_table(stack), files=np.array([name.as_posix() for name in names]), deep=deep)
+    table = as_table([file.absolute() for file in files], PICTURE_KIND)
+    if kind != PICTURE_KIND:
+        stack, deep = _stack(folder, names)
+        table = replace(as_table(stack), originals=table.originals, deep=deep)
+    table = replace(table, files=np.array([name.as_posix() for name in names]))
     labels = _classes_in_names(names) if loose else [name.parts[0] for name in names]
     return table.with_target(pd.Categorical(labels)) if labels else table
 
@@ -145,7 +148,10 @@ def _stack(folder: Path, names: list[Path]) -> tuple[NDArray[np.uint8], Levels |
             f"{width} by {height}: {listed(files, 3)}"
             for (height, width), files in sorted(by_shape.items(), key=lambda item: -len(item[1]))
         ]
-        raise InputError(f"the pictures differ in size ({'; '.join(sizes[:5])}); make them alike")
+        raise InputError(
+            f"the pictures differ in size ({'; '.join(sizes[:5])}); make them alike, "
+            "or use the kind picture, which scales them"
+        )
     if not deep:
         return stack, None
     pixels = np.nan_to_num(np.array(list(deep.values())), posinf=0, neginf=0)
@@ -169,7 +175,10 @@ def _grey_levels(folder: Path, name: Path) -> NDArray:
             check_size(1, stored.width * stored.height)
             image = ImageOps.exif_transpose(stored)
     except (InputError, Image.DecompressionBombError) as error:
-        raise InputError(f"{name} has too many pixels, each being a column: {error}") from error
+        raise InputError(
+            f"{name} has too many pixels, each being a column: {error}; "
+            "or use the kind picture, which scales them"
+        ) from error
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"{name} cannot be read as a picture: {error}") from error
     if image.mode.startswith(("I", "F")):

@@ -27,31 +27,31 @@ _TAKE_SUFFIXES = {".cbor", ".csv", ".json", ".ts", ".tsv", ".txt", *_SOUND_SUFFI
 _DAMAGE = (BadZipFile, EOFError, KeyError, CalamineError, ValueError, pa.ArrowException, zlib.error)
 
 
-def read_table(path: Path | str, part: str = "test") -> Table:
-    """The table at `path`, for training if `part` is "train".
+def read_table(path: Path | str, part: str = "test", kind: str | None = None) -> Table:
+    """The table at `path`, for a model of some `kind`, and for training if `part` is "train".
 
     Of a file or folder that has both training and test rows, `part` picks which are read.
     """
     path = Path(path)
     with _explained(path):
-        table = _read(path, part)
-        if table.frame.empty:
+        table = _read(path, part, kind)
+        if table.frame.empty and table.originals is None:
             raise InputError("the file holds no data")
         # A lone line of words may be a row to predict, but is nothing to train on.
-        is_lone_line = len(table) == 1 and not table.named
+        is_lone_line = len(table) == 1 and not table.named and table.originals is None
         if part == "train" and is_lone_line and table.frame.select_dtypes("number").empty:
             raise InputError("the file has a header but no rows")
     # Elsewhere a last column that is empty may be a real one, whose values are all unknown.
     return table if table.named or part != "train" else without_empty_end(table)
 
 
-def read_test_part(path: Path | str) -> Table | None:
+def read_test_part(path: Path | str, kind: str | None = None) -> Table | None:
     """The labelled test rows that a file keeps beside its training rows, if it has any."""
     path = Path(path)
     with _explained(path):
         is_npz = path.suffix.lower() == ".npz"
         has_part = arrays.npz_has_test_part(path) if is_npz else bool(_parts(path))
-    table = read_table(path) if has_part else None
+    table = read_table(path, kind=kind) if has_part else None
     return table if table is not None and table.target else None
 
 
@@ -86,23 +86,23 @@ def _parts(path: Path) -> dict[str, Path]:
     return parts if len(parts) == len(_PART_NAMES) else {}
 
 
-def _read(path: Path, part: str) -> Table:
+def _read(path: Path, part: str, kind: str | None) -> Table:
     path, sheet = split_sheet(_parts(path).get(part, path))
     suffix = path.suffix.lower()
     if path.is_fifo():
-        return _read_pipe(path, part)
+        return _read_pipe(path, part, kind)
     _refuse_recordings(path)
     if path.is_dir() or suffix in PICTURE_SUFFIXES:
-        return read_pictures(path)
+        return read_pictures(path, kind)
     if suffix == ".npz":
-        return arrays.read_npz(path, part)
+        return arrays.read_npz(path, part, kind)
     if suffix == ".npy":
-        return arrays.read_npy(path, part == "train")
+        return arrays.read_npy(path, part == "train", kind)
     if suffix in WORKBOOK_SUFFIXES:
         return read_workbook(path, sheet, part == "train")
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
-    return arrays.read_idx(path) if arrays.is_idx(path) else read_text(path, part == "train")
+    return arrays.read_idx(path, kind) if arrays.is_idx(path) else read_text(path, part == "train")
 
 
 def _refuse_recordings(path: Path) -> None:
@@ -121,13 +121,13 @@ def _refuse_recordings(path: Path) -> None:
         )
 
 
-def _read_pipe(path: Path, part: str) -> Table:
+def _read_pipe(path: Path, part: str, kind: str | None) -> Table:
     # The readers go over a file more than once.
     with TemporaryDirectory() as folder:
         copy = Path(folder, path.name)
         with path.open("rb") as source, copy.open("wb") as destination:
             copyfileobj(source, destination)
-        return _read(copy, part)
+        return _read(copy, part, kind)
 
 
 def _read_parquet(path: Path) -> Table:

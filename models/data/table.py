@@ -1,12 +1,15 @@
 """The form that all data takes, whatever file or array it came from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from math import prod
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from PIL.Image import Image
 
 from gatewood.models.data.notation import Notation
 from gatewood.models.errors import InputError
@@ -14,6 +17,8 @@ from gatewood.models.errors import InputError
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 70_000
 MAX_CELLS = 1_000_000_000
+PICTURE_KIND = "picture"
+"""This kind of model takes pictures whole, where the others take a column for each pixel."""
 STAMP = "time"
 """The column of the times that a serial monitor puts before each line."""
 
@@ -53,6 +58,10 @@ class Table:
     """The person or recording behind each row, where the source or the caller gives it."""
     files: np.ndarray | None = None
     """The path of each row's picture within its folder."""
+    originals: np.ndarray | None = None
+    """Each row's picture, where the frame does not hold all of it: its pixels, or its file."""
+    decoded: dict[tuple, np.ndarray] = field(default_factory=dict)
+    """The pixels of those files, for each way in which they have been read."""
     deep: Levels | None = None
     spelling: Spelling | None = None
     notations: dict[str, Notation] | None = None
@@ -73,9 +82,11 @@ class Table:
 
     def take(self, rows: np.ndarray) -> "Table":
         """The table of the rows with these indices."""
-        groups, files = (None if each is None else each[rows] for each in (self.groups, self.files))
+        arrays = {"groups": self.groups, "files": self.files, "originals": self.originals}
+        parts: dict[str, Any] = {name: a[rows] for name, a in arrays.items() if a is not None}
+        decoded = {way: pixels[rows] for way, pixels in self.decoded.items()}
         deep = self.deep and self.deep._replace(pixels=self.deep.pixels[rows])
-        return replace(self, frame=self.frame.iloc[rows], groups=groups, files=files, deep=deep)
+        return replace(self, frame=self.frame.iloc[rows], decoded=decoded, deep=deep, **parts)
 
     def cells(self, name: str) -> pa.ChunkedArray | None:
         """A column as its file spelt it, if that is known."""
@@ -103,15 +114,19 @@ class Table:
         return replace(self, frame=frame, target=name)
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_size(rows: int, columns: int, is_whole: bool = False) -> None:
     """Refuse a table past the limits. Readers call this before they load its cells."""
     for count, limit, unit in [
         (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
+        (columns, MAX_CELLS if is_whole else MAX_COLUMNS, "columns"),
         (rows * columns, MAX_CELLS, "cells"),
     ]:
         if count > limit:
             raise InputError(f"the data has more than {limit:,} {unit}; use a part of it")
+
+
+def check_array(shape: Sequence[int], kind: str | None) -> None:
+    check_size(prod(shape[:1]), prod(shape[1:]), is_whole=kind == PICTURE_KIND and len(shape) > 2)
 
 
 def default_names(count: int) -> list[str]:
@@ -129,10 +144,12 @@ def distinct_names(names: Iterable[Any]) -> list[str]:
     return list(taken)
 
 
-def as_table(rows: Any) -> Table:
-    """A table from a DataFrame, a matrix or a stack of pictures."""
+def as_table(rows: Any, kind: str | None = None) -> Table:
+    """A table from a DataFrame, a matrix or a stack of pictures, for a model of some `kind`."""
     if isinstance(rows, Table):
         return rows
+    if kind == PICTURE_KIND and _are_photos(rows):
+        return _whole(np.fromiter(rows, object))
     if isinstance(rows, pd.DataFrame):
         check_size(*rows.shape)
         named = any(isinstance(name, str) for name in rows.columns)
@@ -144,9 +161,25 @@ def as_table(rows: Any) -> Table:
         array = np.asarray(rows, dtype=object)
     if array.ndim == 0 or array.size == 0:
         raise InputError("the data has no rows; give a table, a matrix or a stack of pictures")
+    check_array(array.shape, kind)
+    if kind == PICTURE_KIND and array.ndim > 2:
+        return _whole(array)
     matrix = array.reshape(len(array), -1)
-    check_size(*matrix.shape)
     frame = pd.DataFrame(matrix, columns=default_names(matrix.shape[1]), copy=False)
     grey_pictures = array.ndim >= 3 and array.shape[3:] in [(), (1,)]
     shape = (array.shape[1], array.shape[2]) if grey_pictures else None
-    return Table(frame.infer_objects(), named=False, picture_shape=shape)
+    originals = array if array.ndim > 2 and not shape else None
+    return Table(frame.infer_objects(), named=False, picture_shape=shape, originals=originals)
+
+
+def _whole(originals: np.ndarray) -> Table:
+    return Table(pd.DataFrame(index=range(len(originals))), named=False, originals=originals)
+
+
+def _are_photos(rows: Any) -> bool:
+    """Whether these are files, Pillow's images or arrays of several sizes, which make no stack."""
+    if not isinstance(rows, list | tuple | pd.Series | np.ndarray) or not getattr(rows, "ndim", 1):
+        return False
+    if isinstance(first := next(iter(rows), 0), str | PathLike | Image):
+        return True
+    return np.ndim(first) > 1 and any(np.shape(row) != np.shape(first) for row in rows)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from gatewood.models.encoding import words
 from gatewood.models.encoding.targets import Classes
 from gatewood.models.encoding.words import Words
-from gatewood.models.model import Model
+from gatewood.models.model import Supervised
 from gatewood.models.picture.planes import Plane, Planes, as_batch
-from gatewood.models.picture.source import Source
+from gatewood.models.picture.source import Shape, Source
 from gatewood.models.sliding.trees import BLOCK, Trees
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Tree(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SlidingForest(Model):
+class SlidingForest(Supervised):
     """The class with the highest score wins, and of equals the first."""
 
     kind = "picture"
@@ -100,8 +100,12 @@ class SlidingForest(Model):
 
         return np.concatenate(in_blocks(block_scores, len(pictures), BLOCK)) + biases
 
+    @property
+    def shape(self) -> Shape:
+        return self.planes.height, self.planes.width, self.planes.bands
+
     def encode(self, table: "Table") -> Words:
-        return self.source.pictures(table, self.planes)
+        return self.source.pictures(table, self.shape).reshape(len(table), -1)
 
     def evaluate(self, inputs: Words) -> Words:
         return words.from_fields(self.scores(inputs).argmax(axis=1)[:, None], [self.output_bits])
@@ -110,10 +114,13 @@ class SlidingForest(Model):
         return self.target.decode(words.to_fields(outputs, [self.output_bits])[:, 0])
 
     def truth(self, table: "Table") -> NDArray:
-        return self.source.truth(table, self.target.names)
+        return self.source.truth(table, self.shape, self.target.names)
+
+    def row_scores(self, table: "Table") -> NDArray[np.int32]:
+        return self.scores(self.encode(table))
 
     def score(self, table: "Table") -> dict[str, Any]:
-        return self.target.score(self.scores(self.encode(table)).argmax(axis=1), self.truth(table))
+        return self.target.score(self.row_scores(table).argmax(axis=1), self.truth(table))
 
     def corner_cases(self, rng: np.random.Generator) -> dict[str, Words]:
         size = self.input_bits // 8

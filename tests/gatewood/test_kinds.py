@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from drawings import drawings
 from pages import read_page
 from PIL import Image
 from sklearn.metrics import roc_auc_score
@@ -30,12 +31,14 @@ TABLE["person"] = RNG.choice(list("abcdefghij"), 240)
 TABLE["state"] = np.where(TABLE.heat + 0.3 * RNG.normal(size=240) > 0.5, "=A1", "ok")
 QUICK = {
     "aln": {"luts": 60, "confirm": False},
+    "picture": {"luts": 400, "confirm": False},
     "mlp": {"hidden": 8, "epochs": 30, "weight_decay": 0},
     "kohonen": {"grid": (4, 4), "epochs": 3},
     "hopfield": {"rule": "storkey"},
 }
 SIZES = {
     "aln": lambda forest: len(forest.gates) + len(forest.literals),
+    "picture": lambda forest: sum(len(tree.literals) for tree in forest.trees),
     "mlp": lambda network: network.shape.weights,
     "kohonen": lambda kohonen: kohonen.shape.weights,
     "hopfield": lambda memory: np.abs(memory.weights).max(),
@@ -46,6 +49,8 @@ SIZES = {
 def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     TABLE.to_csv("rows.csv", index=False)
+    pictures, labels = drawings(240)
+    np.savez("drawings.npz", x=pictures, y=labels, groups=np.arange(240) // 24)
     Path("shapes").mkdir()
     for name, bits in zip("abc", np.random.default_rng(1).random((3, 8, 8)) > 0.5, strict=True):
         Image.fromarray(bits * np.uint8(255)).save(f"shapes/{name}.png")
@@ -91,7 +96,8 @@ def built(monkeypatch):
 
 @pytest.mark.parametrize("kind", QUICK)
 def test_deploy_shrinks_and_reports_every_kind(kind, built):
-    data, roles = ("shapes", {}) if kind == "hopfield" else ("rows.csv", {"group": "person"})
+    data = {"hopfield": "shapes", "picture": "drawings.npz"}.get(kind, "rows.csv")
+    roles = {"group": "person"} if data == "rows.csv" else {}
     report = gatewood.deploy(data, OPTIONS, "out", kind=kind, **QUICK[kind], **roles)
     first, second = map(SIZES[kind], built)
     assert second < first
@@ -158,6 +164,8 @@ def test_either_accuracy_may_beat_the_constant(accuracy, recalls, beats):
     ("line", "said"),
     [
         ("deploy shapes --board icestick -o out", "--kind hopfield"),
+        ("train picture shapes -o out", "no labels"),
+        ("train picture rows.csv -o out", "--image HxW"),
         ("train mlp shapes -o out", "train hopfield"),
         ("deploy rows.csv --board icestick -o out --hidden 8", "aln has no hidden"),
         ("deploy rows.csv --board icestick -o out --rule hebb", "choose from forest, counters"),
@@ -177,6 +185,7 @@ def test_a_mistake_is_named(line, said, run):
     [
         ("mlp", "rows.csv --sizes 8,2 --weight-decay 0", ["hidden-2", "hidden-8"]),
         ("kohonen", "rows.csv --sizes 2x3,4x4 --epochs 2", ["grid-2x3", "grid-4x4"]),
+        ("picture", "drawings.npz --sizes 150,250 --no-confirm", ["luts-150", "luts-250"]),
         ("hopfield", "shapes --sizes 2,4 --rule storkey", ["weight_bits-2", "weight_bits-4"]),
     ],
 )
@@ -187,7 +196,7 @@ def test_sweep_varies_each_kinds_own_size(kind, line, models, run, monkeypatch):
     assert table["model"].tolist() == [f"{name}.model" for name in models]
     assert len({str(load_model(f"out/{name}").to_json()) for name in table["model"]}) == 2
     assert "Held out: " in said.err
-    if kind != "hopfield":
+    if "rows.csv" in line:
         assert {"constant_accuracy", "recall_ok", "recall_=A1"} < set(table)
         assert "recall_ok" in said.out
 

@@ -5,17 +5,19 @@ from typing import Any
 
 from gatewood.boards.board import Board
 from gatewood.flows.size import core_budget
+from gatewood.kinds import supervised
 from gatewood.kinds.aln import Settings
 from gatewood.kinds.settings import DEFAULT_LUTS, LEAST_LUTS, SHRINKAGE
 from gatewood.kinds.size import counted_luts
-from gatewood.kinds.supervised import prepare as prepare
 from gatewood.kinds.supervised import split as split
 from gatewood.models.counters.settings import Settings as Counting
 from gatewood.models.counters.training import CounterTrainer
+from gatewood.models.data.table import Table
 from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.training import Sizer, Trainer
+from gatewood.models.picture.rows import square_of
 from gatewood.models.progress import log, warn
 from gatewood.models.settings import settings_of
 from gatewood.rtl import forest as generator
@@ -31,6 +33,17 @@ Yosys spends LUTs on speed wherever it finds many gates between two registers.
 HANDSHAKE_LUTS = 3
 SLOW_TO_COUNT = 1200
 """From this budget on, synthesis takes longer than training, so a safe margin stands in for it."""
+
+
+def prepare(table: Table, settings: Settings) -> Examples:
+    examples = supervised.prepare(table, settings)
+    is_shaped = settings.image or table.picture_shape or table.originals is not None
+    if examples.classes and (is_shaped or square_of(len(examples.encoder.columns))):
+        log.info(
+            "For pictures, `train picture` or `deploy --kind picture` is mostly more accurate in "
+            "the same LUTs, though it takes a pixel a clock."
+        )
+    return examples
 
 
 def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
