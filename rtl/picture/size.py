@@ -10,8 +10,8 @@ from gatewood.rtl.lib.votes.size import adder_luts, vote_cells, vote_luts
 from gatewood.rtl.picture.layout import EDGES, Layout
 
 CONTROL_LUTS, BLOCK_CONTROL_LUTS = 12, 20
-CONTROL_CELLS = 16
-TREES_PER_STRAY_CELL = 20
+CONTROL_CELLS = 10
+TREES_PER_STRAY_CELL = 10
 
 
 class PictureNeeds(NamedTuple):
