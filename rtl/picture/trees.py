@@ -124,9 +124,7 @@ def _trees(
 ) -> Logic:
     """The trees of one region, side by side: first the first literal of each, and so on."""
     count, slots = len(trees), max(2, *(len(tree.literals) for tree in trees))
-    # Literals that lie close together then share a LUT, which shortens the wires.
-    ordered = [sorted(tree.literals) for tree in trees]
-    listed = [each[min(slot, len(each) - 1)] for slot in range(slots) for each in ordered]
+    listed = [tree.literals[slot % len(tree.literals)] for slot in range(slots) for tree in trees]
     bits = ConcatSignal(*(window.bits[literal[:3]] for literal in reversed(listed)))
     values = sum(literal.value << place for place, literal in enumerate(listed))
     width, none = len(listed), 2**count - 1
