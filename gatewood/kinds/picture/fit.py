@@ -19,7 +19,7 @@ def split(table: Table, settings: Settings) -> tuple[Table, Table, str]:
     # A part of the rows might suggest another label, or another size.
     rows, settings.target, examples = _read(table, settings)
     settings.task = "classify"
-    if examples.source.scales:
+    if examples.source.scales or is_flat(table):
         settings.image = examples.pictures.shape[1:3]
     training, held, method, _ = held_out_split(examples.splitter, settings.seed)
     return table.take(rows[training]), table.take(rows[held]), method
@@ -39,9 +39,6 @@ def prepare(table: Table, settings: Settings) -> PictureExamples:
     )
     if label != table.target:
         log.info("The label is the column %r.", label)
-    if not settings.image and (source.scales or is_flat(table)):
-        guess = "a default" if source.scales else "assumed, since the rows are flat"
-        log.info("That size is %s; --image HxW gives another.", guess)
     if source.levels != BYTES:
         log.info("The core takes 0 for a pixel of %g, and 255 for one of %g.", *source.levels)
     return examples
@@ -49,4 +46,12 @@ def prepare(table: Table, settings: Settings) -> PictureExamples:
 
 def _read(table: Table, settings: Settings) -> tuple[NDArray[np.intp], str, PictureExamples]:
     roles = Roles(ignore=settings.ignore, group=settings.group)
-    return read_examples(table, settings.target, settings.task, settings.image, roles)
+    rows, label, examples = read_examples(
+        table, settings.target, settings.task, settings.image, roles
+    )
+    if not settings.image and (examples.source.scales or is_flat(table)):
+        guess = "Flat rows are assumed to be" if is_flat(table) else "Pictures are scaled to"
+        log.info(
+            "%s %d x %d; --image HxW gives another size.", guess, *examples.pictures.shape[1:3]
+        )
+    return rows, label, examples

@@ -19,7 +19,9 @@ from gatewood.report import pictures
 from gatewood.report import trial as trials
 from gatewood.report.predictor import confusion
 
-STRONGEST, EXAMPLES, MOST_VOTES, MOST_WRONG = 12, 4, 3, 40
+STRONGEST, MOST_VOTES, MOST_WRONG = 12, 3, 36
+GRIDS_AND_EXAMPLES, LEAST_EXAMPLES = 7, 2
+"""So many fill a line of the page."""
 SAMPLED_PICTURES, SAMPLED_PIXELS = 2000, 4_000_000
 SIMULATED_PIXELS = 16_000
 """Each is a clock, and directed words check a core better than more pictures would."""
@@ -151,7 +153,8 @@ def _tree(forest: SlidingForest, index: int, sample: NDArray, bits: NDArray) -> 
     ]
     fired, white = list(zip(sample[firing], boxes, strict=True)), sample.max()
     patches = [picture[y : y + high, x : x + wide] for picture, (x, y, _, _) in fired]
-    spread = fired[:: max(1, len(fired) // EXAMPLES)][:EXAMPLES]
+    count = max(LEAST_EXAMPLES, GRIDS_AND_EXAMPLES - len(grids))
+    spread = fired[:: max(1, len(fired) // count)][:count]
     return result | {
         "share": len(firing) / len(sample),
         "mean_patch": pictures.photo(np.mean(patches, axis=0), white),
