@@ -96,7 +96,8 @@ def free_names(code):
 def run_program(code, names, target):
     """Of a fragment, only the imports can be run."""
     tree = ast.parse(code)
-    if NEEDS_BOARD.search(code) or free_names(code) - set(names):
+    # The cocotb runner's example needs a wrapper, and rtl/test_own_design.py runs it with one.
+    if NEEDS_BOARD.search(code) or "get_runner" in code or free_names(code) - set(names):
         tree.body = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
     else:
         for name in re.findall(r'"(\w+\.(?:csv|npz))"', code):

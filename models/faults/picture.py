@@ -12,6 +12,7 @@ from gatewood.models.picture.planes import Planes, as_batch
 from gatewood.models.sliding.trees import Trees
 
 MOST_FAULTS = 2**15
+REDRAWN_SHARE, MOST_DRAWN = 0.5, 4
 NOWHERE = Region(0, 0, 0, 0)
 
 
@@ -104,18 +105,26 @@ class PictureFaults(Faults):
         return distances.min(axis=1), distances.argmin(axis=1)
 
     def excite(self, codes: Codes, faults: NDArray, distances: NDArray, seed: int) -> None:
-        """Draws what the tree, or its faulty twin, looks for."""
+        """Draws what the tree, or its faulty twin, looks for, and brings the scores closer."""
         rng, planes = np.random.default_rng(seed), self.model.planes
+        # A trained model's winner leads by many votes, which a few pixels would never wear down.
+        for row in np.flatnonzero(rng.random(len(codes)) < REDRAWN_SHARE):
+            picture = codes[row].reshape(planes.height, planes.width, planes.bands)
+            other = codes[rng.integers(len(codes))].reshape(picture.shape)
+            patch = tuple(
+                slice(*np.sort(rng.integers(side + 1, size=2))) for side in picture.shape[:2]
+            )
+            picture[patch] = (
+                other[patch] if rng.random() < 0.5 else rng.integers(256, size=planes.bands)
+            )
+            for index in rng.permutation(len(self.model.trees))[: rng.integers(MOST_DRAWN)]:
+                _draw_tree(picture, self.model.trees[index], planes, rng)
         for row in np.flatnonzero((distances >= UNEXCITED) & (faults < self._ends[1])):
             trees = [self.model.trees[self._owners[faults[row]]]]
             twins = self._bad_trees[faults[row] : faults[row] + 1]
             trees += [twin for twin in twins if twin.region != NOWHERE]
-            (top, bottom, left, right), literals, _ = trees[rng.integers(len(trees))]
-            line, column = rng.integers([top, left], [bottom, right]).tolist()
             picture = codes[row].reshape(planes.height, planes.width, planes.bands)
-            # A difference is drawn after the neighbour from which it is taken.
-            for literal in sorted(literals, key=lambda each: (-each.up, -each.left)):
-                _draw(picture, literal, line - literal.up, column - literal.left, planes)
+            _draw_tree(picture, trees[rng.integers(len(trees))], planes, rng)
 
 
 def _faulty(tree: Tree, planes: Planes) -> Iterator[Tree]:
@@ -134,6 +143,14 @@ def _faulty(tree: Tree, planes: Planes) -> Iterator[Tree]:
             top, bottom, left, right = region = tree.region._replace(**{edge: place + step})
             if up <= top < bottom <= planes.lines and back <= left < right <= planes.columns:
                 yield tree._replace(region=region)
+
+
+def _draw_tree(picture: NDArray, tree: Tree, planes: Planes, rng: np.random.Generator) -> None:
+    top, bottom, left, right = tree.region
+    line, column = rng.integers([top, left], [bottom, right]).tolist()
+    # A difference is drawn after the neighbour from which it is taken.
+    for literal in sorted(tree.literals, key=lambda each: (-each.up, -each.left)):
+        _draw(picture, literal, line - literal.up, column - literal.left, planes)
 
 
 def _draw(picture: NDArray, literal: Literal, line: int, column: int, planes: Planes) -> None:

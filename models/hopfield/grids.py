@@ -20,7 +20,7 @@ def spelt_out(table: Table) -> Table:
     cells = table.cells(table.frame.columns[0])
     lines = table.frame.iloc[:, 0].astype(str).tolist() if cells is None else cells.to_pylist()
     text = "".join(lines)
-    if not set(text) <= set(UNITS) or "-1" in text:
+    if not set(text) <= set(UNITS) or re.search(r"-1|\d\.\d", text):
         return table
     if re.search("[0._Oo-]", text):
         # Where another character is the paper, spaces only spread the drawing out.

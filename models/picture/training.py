@@ -28,8 +28,9 @@ THRESHOLD_PICTURES = 256
 MOST_TREES = 1500
 FEW_TREES, PICTURES_A_TREE = 32, 2
 """Past so many trees, and one for each so many pictures, more would have nothing to learn."""
-WORK_A_TREE, MOST_WORK = 2e8, 2.2e11
-FULL_PICTURES, WORK_POWER = 20_000, 0.8
+USUAL_WORK, USUAL_TREES, TREE_POWER = 5.5e10, 300, 0.6
+"""More trees get more work, but by a lower power: what limits them is the pictures."""
+FULL_PICTURES, PICTURE_POWER = 20_000, 0.8
 """With fewer pictures there is less to learn, and work shrinks with this power of their share."""
 TRIAL_SHARE, TRIAL_TREES, TRIAL_PICTURES = 0.015, 64, 16_000
 """Each of about a dozen trials gets this share of the work."""
@@ -85,8 +86,8 @@ class Trainer:
         return trials.choose(self._designer)
 
     def _work(self, trees: int) -> float:
-        share = min(1, len(self._parts.final) / FULL_PICTURES) ** WORK_POWER
-        return share * min(MOST_WORK, WORK_A_TREE * trees)
+        share = min(1, len(self._parts.final) / FULL_PICTURES) ** PICTURE_POWER
+        return share * USUAL_WORK * (trees / USUAL_TREES) ** TREE_POWER
 
     def _learning(self, block: int, rows: NDArray, most: int | None = None) -> Supply:
         rng = np.random.default_rng(self._seed)

@@ -13,6 +13,7 @@ from gatewood.rtl.lib.wires import delay
 from gatewood.rtl.picture.layout import Layout
 from gatewood.rtl.picture.planes import block_means
 from gatewood.rtl.picture.scan import Axis, follow
+from gatewood.rtl.picture.size import planned_luts
 from gatewood.rtl.picture.trees import forest, regions
 from gatewood.rtl.picture.window import Window, slide
 
@@ -28,7 +29,7 @@ class PictureCore(Core):
         return _picture(clk, rst, s_axis, m_axis, self.layout)
 
     def details(self) -> dict[str, Any]:
-        return {"lanes": self.layout.votes.lanes}
+        return {"lanes": self.layout.votes.lanes, "planned_luts": planned_luts(self.layout)}
 
 
 def plan_core(model: SlidingForest, options: CoreOptions) -> PictureCore:

@@ -33,6 +33,13 @@ def needs(model: SlidingForest, options: CoreOptions) -> PictureNeeds:
     return PictureNeeds(luts, cells, rams, layout.interval)
 
 
+def planned_luts(layout: Layout) -> dict[str, int]:
+    """By part."""
+    trees = sum(tree_luts(len(tree.literals)) for tree in layout.model.trees)
+    votes = vote_luts(layout.votes, "ecp5")
+    return {"planes and regions": _luts(layout) - trees, "trees": trees, "votes": votes}
+
+
 def tree_luts(literals: int) -> int:
     """The AND, and one for the flag."""
     return 1 + (literals + 1) // 3

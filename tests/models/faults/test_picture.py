@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from drawings import coloured, drawings
 from random_pictures import random_forest, random_pictures
 
+from gatewood import PictureClassifier
 from gatewood.models.encoding.words import to_bits
 from gatewood.models.faults.checks import directed_checks
 
@@ -25,3 +27,13 @@ def test_directed_pictures_catch_far_more_than_as_many_random_ones():
     checks = directed_checks(model)
     directed = checks.coverage(checks.directed).caught
     assert directed > 1.5 * checks.coverage(random_pictures(model, len(checks.directed))).caught
+
+
+def test_directed_pictures_wear_down_a_trained_model_s_lead():
+    pictures, labels = drawings(90, 12, 16)
+    pictures = coloured(pictures).repeat(4, axis=1).repeat(4, axis=2)
+    model = PictureClassifier(luts=500, confirm=False).fit(pictures, labels).model_
+    checks = directed_checks(model)
+    directed = checks.coverage(checks.directed)
+    assert directed.caught > 0.2 * directed.faults
+    assert directed.caught > 5 * checks.coverage(pictures.reshape(len(pictures), -1)).caught
