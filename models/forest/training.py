@@ -51,7 +51,7 @@ ALLOWANCE = 1.25
 SMALL_FOREST = 100
 """In LUTs. In a larger forest, no one tree matters enough to keep earlier states."""
 TREE_VISITS, SWEEP_VISITS, FULL_EFFORT_ROWS = 12_000, 20, 2000
-SWEEPS = (40, 200)
+SWEEPS = (40, 320)
 """Settling takes about `TREE_VISITS`, or fewer on few rows, in a number of sweeps between these.
 A sweep's own work counts as `SWEEP_VISITS`."""
 STEP_FIXED, BIASES_WHOLE, LATE = 0.4, 0.7, 0.85
