@@ -15,6 +15,7 @@ class LinkAlone:
     core: Core
     clock_hz: int
     baud: int
+    counts_block_ram_apart = False
 
     def elaborate(self) -> Logic:
         streams = Stream(self.core.input.bits), Stream(self.core.output.bits)

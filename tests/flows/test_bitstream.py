@@ -18,6 +18,7 @@ from gatewood.flows.build.project import Placement, Project
 from gatewood.flows.errors import FitError, ToolError
 from gatewood.models.errors import InputError
 from gatewood.models.modelfile import save_model
+from gatewood.models.ownership import CHECKSUMS
 from gatewood.rtl.core import CoreOptions
 
 
@@ -53,7 +54,10 @@ def test_command_gives_the_same_files_from_an_awkward_folder_with_no_venv_on_pat
         [sys.executable, "-m", "gatewood", *command], cwd=folder, env=variables, check=True
     )
     first, second = contents(forest_build("icebreaker")), contents(folder / "the build")
-    assert all(first[name] == second[name] for name in first if not name.endswith(".log"))
+    # The logs differ, and so does the list of checksums that has theirs.
+    assert all(
+        first[name] == second[name] for name in first if not name.endswith((".log", CHECKSUMS))
+    )
     assert "gatewood.bit" not in second
     assert sorted(file.name for file in folder.iterdir()) == ["my model", "the build"]
 
@@ -73,6 +77,7 @@ def test_missed_timing_gives_the_numbers_and_keeps_the_earlier_build(tmp_path):
         build(tmp_path, "upduino", 240)
     after = contents(tmp_path)
     assert b"Max frequency" in after.pop("failure.log")
+    assert json.loads(after.pop(CHECKSUMS)).items() > json.loads(before.pop(CHECKSUMS)).items()
     assert after == before
 
 

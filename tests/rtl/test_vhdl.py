@@ -96,7 +96,9 @@ def test_the_command_simulates_vhdl_and_sees_one_flipped_gate(ghdl, tmp_path, mo
 
     monkeypatch.setattr(flow, "write_vhdl", write_flawed)
     assert main([*command, "--waves", str(tmp_path / "wave.vcd")]) == 1
-    assert "fails under ghdl: wrong answer to row" in capsys.readouterr().err
+    assert (
+        "fails under ghdl: in the test `corners`, wrong answer to word" in capsys.readouterr().err
+    )
     assert "s_axis_tdata" in (tmp_path / "wave.vcd").read_text()
 
 
