@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.sliding.trees import BLOCK, packed
+from gatewood.models.sliding.trees import BLOCK, joined, packed
 
 Batch = NDArray[np.uint8]
 Channel = Literal["grey", "across", "down", "red", "blue"]
@@ -80,7 +80,7 @@ class Planes:
         """As `Trees` read them, with a row for each plane, line and column."""
         channels = self.channels(batch, {plane.channel for plane in self.planes})
         planes = [packed(channels[name] >= threshold) for name, threshold in self.planes]
-        return np.ascontiguousarray(np.concatenate(planes, axis=1))
+        return joined(planes, axis=1)
 
 
 def as_batch(cells: NDArray[np.uint8]) -> Batch:

@@ -9,7 +9,7 @@ from gatewood.models.picture.distortion import Distortion
 from gatewood.models.picture.examples import PictureExamples
 from gatewood.models.picture.planes import Planes, as_batch
 from gatewood.models.sliding.search import Frames, Search
-from gatewood.models.sliding.trees import BLOCK
+from gatewood.models.sliding.trees import BLOCK, joined
 
 FEWEST_BLOCKS = 8
 """A few pictures are repeated in new orders, so that the same ones do not always share a group."""
@@ -70,7 +70,7 @@ class Supply:
             pieces = [batches[i].take(columns[origins == i], axis=3) for i in np.unique(origins)]
             return planes.bits(np.concatenate(pieces, axis=3))
 
-        bits = np.concatenate(list(search.run(gather, kept.reshape(blocks, BLOCK))))
+        bits = joined(list(search.run(gather, kept.reshape(blocks, BLOCK))), axis=0)
         weights = (1 / (chances[kept] * len(chances))).astype(np.float32)
         return Frames(bits, self.labels[sources].ravel()[kept], weights), doubt
 

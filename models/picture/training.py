@@ -28,9 +28,9 @@ THRESHOLD_PICTURES = 256
 MOST_TREES = 1500
 FEW_TREES, PICTURES_A_TREE = 32, 2
 """Past so many trees, and one for each so many pictures, more would have nothing to learn."""
-USUAL_WORK, USUAL_TREES, TREE_POWER = 5.5e10, 300, 0.6
+USUAL_WORK, USUAL_TREES, TREE_POWER = 3.2e10, 300, 0.6
 """More trees get more work, but by a lower power: what limits them is the pictures."""
-FULL_PICTURES, PICTURE_POWER = 20_000, 0.8
+FULL_PICTURES, PICTURE_POWER = 20_000, 0.6
 """With fewer pictures there is less to learn, and work shrinks with this power of their share."""
 TRIAL_SHARE, TRIAL_TREES, TRIAL_PICTURES = 0.015, 64, 16_000
 """Each of about a dozen trials gets this share of the work."""

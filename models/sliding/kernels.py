@@ -58,18 +58,23 @@ def literal_costs(
     pairs, which keeps the processor busy, so their number must be even.
     """
     sums = np.zeros((2 * len(taps), WORDS), np.int64)
-    hits = np.empty((len(positions), WORDS), np.uint64)
+    hits, live = np.empty((len(positions), WORDS), np.uint64), np.empty(len(positions), np.int64)
     for block in range(len(bits)):
-        origin = block * bits.shape[1]
-        for index in range(len(positions)):
-            store(hits, index * WORDS, _hits(bits, origin + positions[index], others))
+        origin, count = block * bits.shape[1], 0
+        for position in positions:
+            store(hits, count * WORDS, _hits(bits, origin + position, others))
+            # In a large region, most positions have no hit in any frame of the block.
+            live[count], anywhere = position, np.uint64(0)
+            for word in range(WORDS):
+                anywhere |= hits[count, word]
+            count += anywhere != 0
         for pair in range(0, len(taps), 2):
             first, second = origin + taps[pair], origin + taps[pair + 1]
             first_low = first_high = second_low = second_high = repeat(0)
-            for index in range(len(positions)):
+            for index in range(count):
                 hit = load(hits, index * WORDS)
-                one = load(bits, (first + positions[index]) * WORDS)
-                other = load(bits, (second + positions[index]) * WORDS)
+                one = load(bits, (first + live[index]) * WORDS)
+                other = load(bits, (second + live[index]) * WORDS)
                 first_low, first_high = first_low | hit & (one ^ -1), first_high | hit & one
                 second_low, second_high = second_low | hit & (other ^ -1), second_high | hit & other
             _add_costs(first_low, digits, block, sums, 2 * pair)

@@ -42,7 +42,7 @@ class Search:
         rng: np.random.Generator,
         run: Callable = map,
     ) -> None:
-        self.regions, self.taps, self.rng, self.run = regions, taps, rng, run
+        self.regions, self.taps, self.rng, self.run = regions, np.sort(taps), rng, run
         self.homes = np.zeros(0, np.intp)
         """The index of each tree's region."""
         self.literals = np.zeros((0, slots, 2), np.int64)
@@ -91,7 +91,7 @@ class Search:
 
     def rewire(self, batch: Batch) -> None:
         """Visit each tree once."""
-        taps, seeds = self.rng.permutation(self.taps), self.rng.integers(2**32, size=len(self))
+        taps, seeds = self.taps, self.rng.integers(2**32, size=len(self))
         others = self.rng.permuted(self._nearest()[:, 1:NEIGHBOURS], axis=1)[:, :REGIONS_A_VISIT]
         choices, proposed = np.c_[self.homes, others], self.literals.copy()
         # The slots take turns, whether or not they change.
@@ -121,10 +121,7 @@ class Search:
     def _add(self, batch: Batch, count: int) -> None:
         rng, tries, frames = self.rng, SPROUTS * count, np.arange(len(batch.labels))
         errors = batch.weights * (1 - batch.chances[batch.labels, frames].astype(float)).clip(1e-9)
-        starts, taps = (
-            rng.choice(frames, tries, p=errors / errors.sum()),
-            rng.permutation(self.taps),
-        )
+        starts, taps = rng.choice(frames, tries, p=errors / errors.sum()), self.taps
         homes, seeds = rng.choice(self._kept, tries), rng.integers(2**32, size=tries)
         literals = np.empty((tries, *self.literals.shape[1:]), np.int64)
         votes = np.empty((tries, self.votes.shape[1]), np.float32)

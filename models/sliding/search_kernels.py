@@ -100,13 +100,14 @@ def _rewire(
     """Give each of the last `slots` slots the best of some taps. They then come first."""
     for _ in range(slots):
         # Its own taps come first: so a tie changes nothing, and a repeat can free a slot.
-        tried, start = (
-            np.empty((len(literals) + tries + 1) & ~1, np.int64),
-            np.random.randint(len(taps)),
-        )
-        for index in range(len(tried)):
-            own = index < len(literals)
-            tried[index] = literals[-1 - index, 0] if own else taps[(start + index) % len(taps)]
+        own = len(literals)
+        tried = np.empty((own + tries + 1) & ~1, np.int64)
+        for index in range(own):
+            tried[index] = literals[-1 - index, 0]
+        # The others are one from each stretch of the taps, whose order keeps the cache warm.
+        for index in range(len(tried) - own):
+            place = (index * len(taps) + np.random.randint(len(taps))) // (len(tried) - own)
+            tried[own + index] = taps[place]
         costs, best = literal_costs(bits, positions, literals[:-1], tried, digits), literals[-1, 1]
         for index in range(len(costs)):
             best = index if costs[index] < costs[best] else best
