@@ -147,3 +147,10 @@ def test_classes_keep_their_spelling(read, classes):
     examples = read_examples(read(text, "train"), "y")
     assert examples.classes == classes
     assert np.array_equal(examples.encoder.truth(read(text), classes), examples.labels)
+
+
+@pytest.mark.parametrize("codes", [[0, 1, 2], [-1, 0, 7], [0.0, 1.0, 12.0]])
+def test_whole_numbers_that_are_declared_to_be_categories_stay_so(codes):
+    frame = frame_of(pd.Categorical(np.resize(codes, len(WHOLE))))
+    [field] = (f for f in read_examples(as_table(frame), "y").encoder.fields if f.column == "v")
+    assert sorted(field.categories) == codes
