@@ -29,7 +29,7 @@ MOST_TREES = 1500
 FEW_TREES, PICTURES_A_TREE = 32, 2
 """Past so many trees, and one for each so many pictures, more would have nothing to learn."""
 USUAL_WORK, USUAL_TREES, TREE_POWER = 3.2e10, 300, 0.6
-"""More trees get more work, but by a lower power: what limits them is the pictures."""
+"""Work grows in step with the trees. Fewer save less, since they need as many pictures drawn."""
 FULL_PICTURES, PICTURE_POWER = 20_000, 0.6
 """With fewer pictures there is less to learn, and work shrinks with this power of their share."""
 TRIAL_SHARE, TRIAL_TREES, TRIAL_PICTURES = 0.015, 64, 16_000
@@ -87,7 +87,8 @@ class Trainer:
 
     def _work(self, trees: int) -> float:
         share = min(1, len(self._parts.final) / FULL_PICTURES) ** PICTURE_POWER
-        return share * USUAL_WORK * (trees / USUAL_TREES) ** TREE_POWER
+        size = trees / USUAL_TREES
+        return share * USUAL_WORK * max(size, size**TREE_POWER)
 
     def _learning(self, block: int, rows: NDArray, most: int | None = None) -> Supply:
         rng = np.random.default_rng(self._seed)
