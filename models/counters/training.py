@@ -19,6 +19,7 @@ from gatewood.models.forest.bitslice import transpose
 from gatewood.models.forest.compaction import compact
 from gatewood.models.forest.diagram import diagram_forests
 from gatewood.models.forest.golden import Forest
+from gatewood.models.forest.pool import EXTREME
 from gatewood.models.forest.selection import Judge, Sizer
 from gatewood.models.forest.trees import firing
 from gatewood.models.levels import quantised, sparsely_quantised
@@ -80,7 +81,7 @@ class CounterTrainer:
         kept = sample(rows, truth, most, rng)
         self._judge = Judge(examples, kept if rows is deciding else deciding, sizer)
         self._codes, self._labels = examples.codes[:, kept], labels[kept]
-        self._repeats = repeats(truth)[kept]
+        self._repeats = (repeats(truth) if examples.classes else _extremity(truth))[kept]
         self._coder = Coder(self._encoder.fields, self._codes, self._labels, rng)
         self._rounds: list[list[list[Pruned]]] = []
         """For each round and each bit, the prunings of one tree."""
@@ -163,6 +164,13 @@ class CounterTrainer:
         return Forest(
             encoder=self._encoder, target=target, literals=(), gates=(), votes=(), biases=biases
         )
+
+
+def _extremity(values: NDArray) -> NDArray:
+    """A lone far row holds much of the variance, but counted once it could not pay for a leaf."""
+    shares = values / np.abs(values).max()
+    deviations = np.abs(shares - shares.mean()) / shares.std()
+    return np.where(deviations > EXTREME, deviations, 1)
 
 
 def _usual_levels(budget: int) -> int:
