@@ -10,13 +10,14 @@ Settings = dict[tuple[str, str], str]
 """Each value, by its tile or block RAM and its name."""
 
 _EXACT = re.compile(r"\S+:PLC2 .*|\S+:CIB\w* arc: .*|\d+ .*")
-"""Logic, routing and block RAM. Elsewhere a setting is compared if both sides name it."""
+"""Logic, routing and the content of block RAM. Elsewhere a route is compared if both sides name it.
+
+The modes of pins, block RAMs and DSP blocks are not: within one tile, several have the same bits.
+"""
 _UNSEEN = re.compile(
     # Defaults set no bit, so the unpacker leaves them out.
     r"arc: F\d F\w+_SLICE|.*\.(INIT 1{16}|MODE LOGIC|CEMUX CE|CLKMUX CLK|LSRMUX LSR|WREMUX WRE"
     r"|SRMODE LSR_OVER_CE|LSRMODE LSR|REGSET SET|SD 1|INJECT1_\d (YES|_NONE_))"
-    # Several I/O standards have the same bits.
-    r"|enum: PIO.\.BASE_TYPE .*"
 )
 
 
@@ -25,8 +26,8 @@ def read_back(bitstream: Path, configuration: Path, native: bool = False) -> int
     unpacked = bitstream.with_name("unpacked.config")
     run_tool("ecpunpack", [bitstream.name, unpacked.name], bitstream.parent, native=native)
     meant, found = _settings(configuration), _settings(unpacked)
-    compared = meant.keys() & found.keys()
-    compared |= {key for key in meant.keys() ^ found.keys() if _EXACT.fullmatch(" ".join(key))}
+    compared = {key for key in meant.keys() & found.keys() if key[1].startswith("arc:")}
+    compared |= {key for key in meant.keys() | found.keys() if _EXACT.fullmatch(" ".join(key))}
     for key in sorted(compared):
         if meant.get(key) != found.get(key):
             raise MismatchError(

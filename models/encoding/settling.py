@@ -66,7 +66,9 @@ def _read(table: Table, name: str, is_target: bool) -> tuple[pd.Series, Notation
 def _are_codes(column: pd.Series) -> bool:
     """Whole numbers that are declared to be categories are so, unless few of them recur."""
     codes = column.cat.categories.astype(str)
-    return bool(codes.str.fullmatch(r"-?\d+(\.0)?").all()) and len(codes) <= max(MOST_CODES, len(column) / 2)
+    return bool(codes.str.fullmatch(r"-?\d+(\.0)?").all()) and len(codes) <= max(
+        MOST_CODES, len(column) / 2
+    )
 
 
 def _answers(

@@ -143,3 +143,11 @@ def test_an_ecp5_bitstream_that_differs_from_the_routing_fails(tmp_path):
     for old, new, place in [("0110", "0111", "K0.INIT"), (arc, "", "A0"), ("008", "009", "line 0")]:
         with pytest.raises(MismatchError, match=place):
             compare(old, new)
+
+
+def test_a_block_ram_whose_mode_has_another_s_bits_reads_back(tmp_path):
+    tile = ".tile MIB_R22C10:MIB_EBR6\nenum: EBR2.MODE DP16KD\n"
+    (tmp_path / "chip.config").write_text(f".device LFE5U-85F\n\n{tile}")
+    run_tool("ecppack", ["--compress", "chip.config", "chip.bit"], tmp_path)
+    read_back(tmp_path / "chip.bit", tmp_path / "chip.config")
+    assert "EBR2.MODE PDPW16KD" in (tmp_path / "unpacked.config").read_text()
