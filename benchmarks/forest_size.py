@@ -90,12 +90,15 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
-def plot(table: pd.DataFrame) -> Figure:
+def plot(table: pd.DataFrame, pictures: list[tuple[str, str, str]]) -> Figure:
     figure = Figure(figsize=(10, 4.6), layout="constrained")
     *panels, key = figure.subplots(2, 4).flat
     for axes, (name, rows) in zip(panels, table.groupby("data"), strict=True):
-        axes.plot(rows["luts"], rows["score"], "o-", label="Gatewood")
+        axes.plot(rows["luts"], rows["score"], "o-", label="Gatewood forest")
         axes.plot(rows["peer_luts"], rows["peer_score"], "s--", color="grey", label="TreeLUT")
+        points = [(int(luts.replace(",", "")), float(y)) for of, luts, y in pictures if of == name]
+        label = "Gatewood picture,\na pixel a clock"
+        axes.plot([x for x, _ in points], [y for _, y in points], "*-", markersize=10, label=label)
         axes.set(title=name, xscale="log", xlim=(70, 16_000))
         axes.set_xticks([100, 1000, 10_000], ["100", "1,000", "10,000"])
         axes.xaxis.set_minor_formatter(NullFormatter())
@@ -109,8 +112,10 @@ def plot(table: pd.DataFrame) -> Figure:
 
 
 def publish(table: pd.DataFrame, folder: Path) -> None:
-    plot(table).savefig(folder / "forest-size.png", dpi=100)
     page = folder / "benchmarks.md"
+    measured = page.read_text().split("<!-- pictures -->")[1].split("<!-- /pictures -->")[0]
+    pictures = re.findall(r"(?m)^\| (\w+) \| ([\d,]+) \| ([\d.]+) ", measured)
+    plot(table, pictures).savefig(folder / "forest-size.png", dpi=100)
     marked = r"(?s)(?<=<!-- forest_size -->\n).*(?=\n<!-- /forest_size -->)"
     page.write_text(re.sub(marked, markdown(table), page.read_text()))
 
