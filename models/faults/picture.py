@@ -99,7 +99,7 @@ class PictureFaults(Faults):
 
         np.maximum(distances, 0, out=distances)
         evaluations = 3 + np.count_nonzero(kinds == 2)
-        self.work += 30 * (distances.size + gains.size) + 100 * evaluations * codes.size + 3e7
+        self.work += 30 * (distances.size + gains.size) + 5 * evaluations * codes.size + 3e7
         if len(shown):
             shown[:, : -(-len(faults) // 8)] = np.packbits(distances.T == 0, 1, "little")
         return distances.min(axis=1), distances.argmin(axis=1)
