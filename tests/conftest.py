@@ -5,6 +5,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from gatewood.cli import main
 from gatewood.flows.sim.simulators import ensure_simulator
 from gatewood.kinds import Kind
 
@@ -41,6 +42,18 @@ def seed_round(request):
         if shift:
             patch.setattr(Kind, "configure", shifted)
         yield
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command line, checks its exit status, and gives what it printed."""
+
+    def run(line, status=0):
+        capsys.readouterr()
+        assert main(line.split()) == status, capsys.readouterr().err
+        return capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture(scope="session")

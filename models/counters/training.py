@@ -19,7 +19,7 @@ from gatewood.models.forest.bitslice import transpose
 from gatewood.models.forest.compaction import compact
 from gatewood.models.forest.diagram import diagram_forests
 from gatewood.models.forest.golden import Forest
-from gatewood.models.forest.pool import EXTREME
+from gatewood.models.forest.pool import EXTREME, deviations
 from gatewood.models.forest.selection import Judge, Sizer
 from gatewood.models.forest.trees import firing
 from gatewood.models.levels import quantised, sparsely_quantised
@@ -168,9 +168,8 @@ class CounterTrainer:
 
 def _extremity(values: NDArray) -> NDArray:
     """A lone far row holds much of the variance, but counted once it could not pay for a leaf."""
-    shares = values / np.abs(values).max()
-    deviations = np.abs(shares - shares.mean()) / shares.std()
-    return np.where(deviations > EXTREME, deviations, 1)
+    distances = deviations(values)
+    return np.where(distances > EXTREME, distances, 1)
 
 
 def _usual_levels(budget: int) -> int:

@@ -117,5 +117,10 @@ def _fixed_rows(examples: Examples) -> NDArray[np.bool_]:
     labels = examples.labels
     if examples.classes or examples.is_truth_table:
         return np.full(len(labels), examples.is_truth_table)
-    shares = labels / np.abs(labels).max()
-    return np.abs(shares - shares.mean()) > EXTREME * shares.std()
+    return deviations(labels) > EXTREME
+
+
+def deviations(values: NDArray) -> NDArray:
+    """Each value's distance from the mean, in standard deviations."""
+    shares = values / np.abs(values).max()
+    return np.abs(shares - shares.mean()) / shares.std()

@@ -44,10 +44,6 @@ class Design:
         return f"{means}planes {tests}; a window of {height} x {width}; {self.distortion}"
 
     @property
-    def has_edges(self) -> bool:
-        return any(plane.channel in EDGES for plane in self.planes.planes)
-
-    @property
     def sides(self) -> tuple[int, int]:
         """The window's height and width."""
         height, width = (
@@ -66,7 +62,9 @@ class Design:
     def regions(self) -> list[Region]:
         spans = []
         for side, end in zip(self.sides, (self.planes.lines, self.planes.columns), strict=True):
-            cuts = np.linspace(side - 1 + self.has_edges, end, STRIPS + 1).round().astype(int)
+            cuts = (
+                np.linspace(side - 1 + self.planes.has_edges, end, STRIPS + 1).round().astype(int)
+            )
             spans.append(list(combinations(np.unique(cuts).tolist(), 2)))
         return [Region(*lines, *columns) for lines, columns in product(*spans)]
 
@@ -113,14 +111,13 @@ class Designer:
         ]
 
     def _channels(self, planes: Planes) -> dict[Channel, NDArray]:
-        return planes.channels(planes.cells(self._sample).transpose(1, 2, 3, 0), set(EDGES))
+        return planes.channels(planes.cells(self._sample).transpose(1, 2, 3, 0), EDGES)
 
 
 def _design(planes: Planes) -> Design:
-    has_edges = any(plane.channel in EDGES for plane in planes.planes)
-    share = EDGE_WINDOW_SHARE if has_edges else WINDOW_SHARE
+    share = EDGE_WINDOW_SHARE if planes.has_edges else WINDOW_SHARE
     window = _window(share * (planes.lines * planes.columns) ** 0.5)
-    return Design(planes, window, Distortion(smooth=not has_edges))
+    return Design(planes, window, Distortion(smooth=not planes.has_edges))
 
 
 def other_windows(design: Design) -> Iterator[Design]:
@@ -128,7 +125,7 @@ def other_windows(design: Design) -> Iterator[Design]:
 
 
 def other_edges(design: Design) -> Iterator[Design]:
-    for factor in (0.5, 2) if design.has_edges else ():
+    for factor in (0.5, 2) if design.planes.has_edges else ():
         old = design.planes.planes
         others = [plane for plane in old if plane.channel not in EDGES]
         steps = _steps(factor * max(plane.threshold for plane in old if plane not in others))
@@ -177,7 +174,7 @@ def _edges(channels: dict[Channel, NDArray]) -> list[Plane]:
 def _steps(size: float) -> list[Plane]:
     """Rises and falls, each way."""
     step = int(np.clip(_cheap(size, size / 3), 1, 192))
-    return [Plane(way, threshold) for way in EDGES for threshold in (step, -step)]
+    return [Plane(way, threshold) for way in sorted(EDGES) for threshold in (step, -step)]
 
 
 def _cheap(threshold: float, slack: float) -> int:

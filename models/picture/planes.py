@@ -4,6 +4,7 @@ A *batch* is an array of pixels by band, line, column and picture. With the pict
 works on long rows, whatever a picture's size.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,7 @@ Batch = NDArray[np.uint8]
 Channel = Literal["grey", "across", "down", "red", "blue"]
 """`grey` is the pixel, or of colours (red + 2 green + blue) // 4. `across` and `down` are its tone
 less that of the cell to its left, and above it. `red` and `blue` are those bands less green."""
-EDGES: tuple[Channel, ...] = "across", "down"
+EDGES: set[Channel] = {"across", "down"}
 
 
 class Plane(NamedTuple):
@@ -50,6 +51,10 @@ class Planes:
     def columns(self) -> int:
         return self.width // self.block
 
+    @property
+    def has_edges(self) -> bool:
+        return any(plane.channel in EDGES for plane in self.planes)
+
     def cells(self, pictures: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """By picture, band, line and column, from pictures whose bytes are in a file's order."""
         pixels = pictures.reshape(-1, self.height, self.width, self.bands).transpose(0, 3, 1, 2)
@@ -67,7 +72,7 @@ class Planes:
             red, green, blue = batch.astype(np.int16)
             grey = ((red + 2 * green + blue) >> 2).astype(np.uint8)
             channels = {"grey": grey, "red": red - green, "blue": blue - green}
-        if not names.isdisjoint(EDGES):
+        if names & EDGES:
             grey = channels["grey"]
             tone = np.array(self.tones, np.int16).take(grey) if self.tones else grey
             across, down = np.zeros((2, *grey.shape), np.int16)
@@ -76,11 +81,14 @@ class Planes:
             channels |= {"across": across, "down": down}
         return channels
 
+    def thresholded(self, batch: Batch) -> Iterator[NDArray[np.bool_]]:
+        """Each plane, by line, column and picture."""
+        channels = self.channels(batch, {plane.channel for plane in self.planes})
+        return (channels[name] >= threshold for name, threshold in self.planes)
+
     def bits(self, batch: Batch) -> NDArray[np.uint64]:
         """As `Trees` read them, with a row for each plane, line and column."""
-        channels = self.channels(batch, {plane.channel for plane in self.planes})
-        planes = [packed(channels[name] >= threshold) for name, threshold in self.planes]
-        return joined(planes, axis=1)
+        return joined(list(map(packed, self.thresholded(batch))), axis=1)
 
 
 def as_batch(cells: NDArray[np.uint8]) -> Batch:

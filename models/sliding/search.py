@@ -91,14 +91,14 @@ class Search:
 
     def rewire(self, batch: Batch) -> None:
         """Visit each tree once."""
-        taps, seeds = self.taps, self.rng.integers(2**32, size=len(self))
+        seeds = self.rng.integers(2**32, size=len(self))
         others = self.rng.permuted(self._nearest()[:, 1:NEIGHBOURS], axis=1)[:, :REGIONS_A_VISIT]
         choices, proposed = np.c_[self.homes, others], self.literals.copy()
         # The slots take turns, whether or not they change.
         self.literals = np.roll(self.literals, SLOTS_A_VISIT, axis=1)
 
         def visit(tree: int) -> int:
-            arguments = self._spans[choices[tree]], proposed[tree], self.votes[tree], taps
+            arguments = self._spans[choices[tree]], proposed[tree], self.votes[tree], self.taps
             best = propose(
                 batch, self._positions, *arguments, SLOTS_A_VISIT, self._tries, seeds[tree]
             )
@@ -121,14 +121,14 @@ class Search:
     def _add(self, batch: Batch, count: int) -> None:
         rng, tries, frames = self.rng, SPROUTS * count, np.arange(len(batch.labels))
         errors = batch.weights * (1 - batch.chances[batch.labels, frames].astype(float)).clip(1e-9)
-        starts, taps = rng.choice(frames, tries, p=errors / errors.sum()), self.taps
+        starts = rng.choice(frames, tries, p=errors / errors.sum())
         homes, seeds = rng.choice(self._kept, tries), rng.integers(2**32, size=tries)
         literals = np.empty((tries, *self.literals.shape[1:]), np.int64)
         votes = np.empty((tries, self.votes.shape[1]), np.float32)
 
         def try_one(tree: int) -> float:
-            arguments = literals[tree], votes[tree], taps, starts[tree], self._tries, seeds[tree]
-            return sprout(batch, self.regions[homes[tree]], *arguments)
+            arguments = literals[tree], votes[tree], self.taps, starts[tree], self._tries
+            return sprout(batch, self.regions[homes[tree]], *arguments, seeds[tree])
 
         best = np.argsort(list(self.run(try_one, range(tries))), kind="stable")[:count]
         for tree in best:

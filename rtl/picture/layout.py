@@ -6,7 +6,7 @@ from functools import cached_property
 from gatewood.boards.devices import DEVICES
 from gatewood.models.errors import InputError
 from gatewood.models.picture.golden import Region, SlidingForest
-from gatewood.models.picture.planes import Channel
+from gatewood.models.picture.planes import EDGES, Channel
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.lfsr import lfsr_bits
 from gatewood.rtl.lib.schedule import stage_period
@@ -17,7 +17,6 @@ LONGEST_PATH = 14
 """In gate delays, unpipelined: from a line buffer through a difference and a tree to its flag."""
 DEFAULT_CHIP = DEVICES["up5k"]
 """With no board, the block RAMs are planned for this."""
-EDGES: set[Channel] = {"across", "down"}
 
 
 @dataclass(frozen=True)

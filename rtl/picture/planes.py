@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from myhdl import Constant, always, always_comb, block, intbv
 
-from gatewood.models.picture.planes import Channel
+from gatewood.models.picture.planes import EDGES, Channel
 from gatewood.rtl.lib.memory import memory
 from gatewood.rtl.lib.registers import register
 from gatewood.rtl.lib.signals import wrapping
 from gatewood.rtl.lib.stream import Logic, Wire, flag, named, unsigned
 from gatewood.rtl.lib.votes.layout import FEWEST_ROM_BITS
 from gatewood.rtl.lib.wires import delay, join
-from gatewood.rtl.picture.layout import EDGES, Layout
+from gatewood.rtl.picture.layout import Layout
 from gatewood.rtl.picture.lines import line_buffer
 from gatewood.rtl.picture.scan import Axis
 

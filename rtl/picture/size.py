@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from gatewood.models.picture.golden import SlidingForest
-from gatewood.models.picture.planes import Plane
+from gatewood.models.picture.planes import EDGES, Plane
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.lfsr import lfsr_bits
 from gatewood.rtl.lib.votes.size import adder_luts, vote_cells, vote_luts
-from gatewood.rtl.picture.layout import EDGES, Layout
+from gatewood.rtl.picture.layout import Layout
 
 CONTROL_LUTS, BLOCK_CONTROL_LUTS = 12, 20
 CONTROL_CELLS = 10

@@ -16,7 +16,6 @@ from sklearn.metrics import roc_auc_score
 
 import gatewood
 from gatewood import CoreOptions, GatewoodError, budget_sweep, deployment, load_board, load_model
-from gatewood.cli import main
 from gatewood.flows.errors import FitError
 from gatewood.kinds import kinds, size
 from gatewood.models.modelfile import KINDS
@@ -54,16 +53,6 @@ def home(tmp_path, monkeypatch):
     Path("shapes").mkdir()
     for name, bits in zip("abc", np.random.default_rng(1).random((3, 8, 8)) > 0.5, strict=True):
         Image.fromarray(bits * np.uint8(255)).save(f"shapes/{name}.png")
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line, status=0):
-        capsys.readouterr()
-        assert main(line.split()) == status, capsys.readouterr().err
-        return capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture

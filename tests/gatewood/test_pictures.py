@@ -47,14 +47,8 @@ def shoot(tmp_path_factory):
 
 
 @pytest.fixture
-def run(capsys, shoot, monkeypatch):
+def run(run, shoot, monkeypatch):
     monkeypatch.chdir(shoot)
-
-    def run(line, status=0):
-        capsys.readouterr()
-        assert main(line.split()) == status, capsys.readouterr().err
-        return capsys.readouterr()
-
     return run
 
 

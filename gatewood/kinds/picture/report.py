@@ -114,8 +114,7 @@ def _bits(forest: SlidingForest, sample: NDArray[np.uint8]) -> NDArray[np.bool_]
     """By plane, line, column and picture."""
     planes = forest.planes
     batch = np.moveaxis(planes.cells(sample), 0, 3)
-    channels = planes.channels(batch, {plane.channel for plane in planes.planes})
-    return np.array([channels[name] >= threshold for name, threshold in planes.planes])
+    return np.array(list(planes.thresholded(batch)))
 
 
 def _tree(forest: SlidingForest, index: int, sample: NDArray, bits: NDArray) -> dict[str, Any]:

@@ -12,13 +12,12 @@ from gatewood.models.picture.training import Trainer
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.needs import Needs
+from gatewood.rtl.picture.layout import DEFAULT_CHIP
 from gatewood.rtl.picture.size import needs
 
 if TYPE_CHECKING:
     from gatewood.kinds.picture import Settings
 
-DEFAULT_BLOCK_RAMS = 30
-"""With no board, the core's memories fit an UP5K."""
 LUTS_A_LANE = 90
 """A lane takes about 6 LUT4, so this keeps the adders to a fifteenth of the core."""
 FEWEST_VOTING_CLOCKS = 512
@@ -35,7 +34,9 @@ def fit(examples: PictureExamples, settings: "Settings", options: CoreOptions) -
         model = with_lanes(model, options)
         luts, cells, block_rams, _ = needs(model, options)
         is_lacking = (
-            Needs(cells, block_rams).shortfall(board) if board else block_rams > DEFAULT_BLOCK_RAMS
+            Needs(cells, block_rams).shortfall(board)
+            if board
+            else block_rams > DEFAULT_CHIP.block_rams
         )
         return None if is_lacking or luts > allowed else model
 
