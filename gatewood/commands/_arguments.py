@@ -51,8 +51,9 @@ def add_core_options(parser: ArgumentParser, *, board_required: bool = False) ->
     )
     parser.add_argument(
         "--engine",
-        choices=["parallel", "flip", "overlap"],
-        help="a Hopfield memory's engine (default: chosen from the model and the board)",
+        choices=["stored", "logic", "parallel", "flip", "overlap"],
+        help="stored or logic for a forest or a signal model, and the others for a Hopfield memory "
+        "(default: chosen from the model and the board)",
     )
 
 
