@@ -19,6 +19,8 @@ MAX_COLUMNS = 70_000
 MAX_CELLS = 1_000_000_000
 PICTURE_KIND = "picture"
 """This kind of model takes pictures whole, where the others take a column for each pixel."""
+SIGNAL_KIND = "signal"
+"""This kind takes recordings whole."""
 STAMP = "time"
 """The column of the times that a serial monitor puts before each line."""
 
@@ -126,7 +128,8 @@ def check_size(rows: int, columns: int, is_whole: bool = False) -> None:
 
 
 def check_array(shape: Sequence[int], kind: str | None) -> None:
-    check_size(prod(shape[:1]), prod(shape[1:]), is_whole=kind == PICTURE_KIND and len(shape) > 2)
+    is_whole = kind == SIGNAL_KIND or (kind == PICTURE_KIND and len(shape) > 2)
+    check_size(prod(shape[:1]), prod(shape[1:]), is_whole)
 
 
 def default_names(count: int) -> list[str]:
@@ -162,7 +165,7 @@ def as_table(rows: Any, kind: str | None = None) -> Table:
     if array.ndim == 0 or array.size == 0:
         raise InputError("the data has no rows; give a table, a matrix or a stack of pictures")
     check_array(array.shape, kind)
-    if kind == PICTURE_KIND and array.ndim > 2:
+    if kind in (PICTURE_KIND, SIGNAL_KIND) and array.ndim > 2:
         return _whole(array)
     matrix = array.reshape(len(array), -1)
     frame = pd.DataFrame(matrix, columns=default_names(matrix.shape[1]), copy=False)

@@ -1,0 +1,1 @@
+"""Recordings as people keep them, cut into windows of whole numbers."""

@@ -1,0 +1,82 @@
+"""What training settled about its recordings, so that new ones are cut and read the same way."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, Self
+
+from numpy.typing import NDArray
+
+from gatewood.models.encoding.raw import Word
+
+if TYPE_CHECKING:
+    from gatewood.models.data.table import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    window: int
+    hop: int
+    """Samples from one window's start to the next."""
+    words: tuple[Word, ...]
+    """One for each channel."""
+    rate: float | None = None
+    """Samples a second."""
+    names: tuple[str, ...] = ()
+    """The channels', if the recordings had any."""
+    columns: tuple[str, ...] = ()
+    """All of a training log's, to read a log that has no header by position."""
+    named: bool = False
+    """Whether a header gave those."""
+    target: str | None = None
+    clock: str | None = None
+    markers: tuple[str, ...] = ()
+    """The columns that name a person or a take."""
+    full_scale: float | None = None
+    """The value of a sound's loudest sample, if training had sounds."""
+    pads: bool = False
+    """Whether training had takes of different lengths."""
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.names or tuple(f"x{index}" for index in range(len(self.words)))
+
+    def windows(self, table: "Table") -> NDArray:
+        """Integers by window, time and channel, each within its word. C-contiguous."""
+        # Generators and benches load models but read no tables, and pandas is slow to import.
+        from gatewood.models.recordings.cutting import cut
+
+        return cut(table, self).integers()
+
+    def batches(self, table: "Table") -> Iterator[NDArray]:
+        """The same windows, a few megabytes at a time."""
+        from gatewood.models.recordings.cutting import cut
+
+        return cut(table, self).batches()
+
+    def truth(self, table: "Table", classes: tuple[Any, ...]) -> NDArray:
+        """Each window's index among `classes`, or -1; with no classes, its quantity, or NaN."""
+        from gatewood.models.recordings.cutting import cut
+
+        return cut(table, self).truth(classes)
+
+    def layout(self) -> dict[str, Any]:
+        """The manifest's entries. A channel's `position` is that of its lowest bit in a beat."""
+        positions = accumulate((word.bits for word in self.words), initial=0)
+        channels = [
+            {"name": name, "position": position} | vars(word)
+            for name, word, position in zip(self.channels, self.words, positions, strict=False)
+        ]
+        return {"window": self.window, "hop": self.hop, "rate": self.rate, "channels": channels}
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"words": [str(word) for word in self.words]}
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        entries: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value
+            for key, value in content.items()
+        }
+        entries["words"] = tuple(map(Word.parse, content["words"]))
+        return cls(**entries)
