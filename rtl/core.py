@@ -1,7 +1,7 @@
 """A core: the circuit of one model, behind stream ports."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,8 +9,11 @@ import numpy as np
 from myhdl import block
 
 from gatewood.models.encoding.words import Words, byte_count
+from gatewood.models.errors import InputError
 from gatewood.models.model import Model
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, reset_signal
+from gatewood.rtl.lib.memory import WritePort
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, reset_signal, unsigned
+from gatewood.rtl.tables import Capacity, Tables
 
 if TYPE_CHECKING:
     from gatewood.boards.board import Board
@@ -26,7 +29,7 @@ GENERATORS = {
 
 @dataclass(frozen=True, kw_only=True)
 class CoreOptions:
-    """Choices that change a core's size and speed, and never its answers."""
+    """Choices that change a core's size, speed and ports, and never what it decides."""
 
     optimize: str | None = None
     """`clock` or `latency`. The default is `clock`, or on a board what its clock needs."""
@@ -35,6 +38,16 @@ class CoreOptions:
     board: "Board | None" = None
     mhz: float | None = None
     """The core's clock on the board, where that is not the board's own."""
+    scores: bool = False
+    """Whether the answer has the score above the class."""
+    reloadable: bool = False
+    """Whether the core has a port through which another model can be written."""
+    capacity: Capacity | None = None
+    """That of an earlier reloadable build, whose circuit the plan must then repeat."""
+    link: str | None = None
+    """`uart`, `spi` or `none`. The default is the board's UART."""
+    sensor: Any = None
+    """The `Sensor` that the chip reads by itself."""
 
 
 @dataclass(frozen=True)
@@ -66,12 +79,33 @@ class Core(ABC):
     """The most clocks from a word's last input beat to its first output beat, with no stalls."""
     interval: int
     """The most clocks between the starts of two words, with no stalls."""
+    beat_interval: int | None = None
+    """The most clocks from a beat until the core is ready for the word's next, if over 32.
+
+    Such a core is ready for the next word as soon after its answer has been taken."""
+    threshold_bits: int = 0
+    """The width of the port `threshold`, if there is one. At 0 the answers are the model's own."""
+    tables: Tables = field(default_factory=Tables)
+    """The memories that hold the model."""
+    capacity: Capacity | None = None
+    """If the core is reloadable: all that its circuit, ports and timing depend on."""
     counts_block_ram_apart: ClassVar[bool] = False
     """Whether its size is stated beside its block RAMs, rather than with memories made of LUTs."""
 
     @abstractmethod
-    def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
+    def instantiate(
+        self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, **controls: Any
+    ) -> Logic:
         """The core's MyHDL block. It ignores the input's padding."""
+
+    def controls(self) -> dict[str, Any]:
+        """New signals for the inputs that only some cores have, as `instantiate` takes them.
+
+        `threshold` is in two's complement, and holds still while a word is in the core. Writes
+        come at least 4 clocks apart while no word is, and a clock of reset follows the last.
+        """
+        threshold = {"threshold": unsigned(self.threshold_bits)} if self.threshold_bits else {}
+        return threshold | ({"write": self.tables.write_port()} if self.capacity else {})
 
     def details(self) -> dict[str, Any]:
         """Entries for the manifest that only this kind of core has."""
@@ -80,14 +114,34 @@ class Core(ABC):
     def elaborate(self) -> Logic:
         """The core as a module of its own."""
         ports = flag(), reset_signal(), Stream(self.input.bits), Stream(self.output.bits)
-        return _core_module(*ports, self)
+        controls = self.controls()
+        return _core_module(*ports, controls.get("threshold"), controls.get("write"), self)
 
 
 @block
-def _core_module(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Core) -> Logic:
+def _core_module(
+    clk: Wire,
+    rst: Wire,
+    s_axis: Stream,
+    m_axis: Stream,
+    threshold: Wire,
+    write: WritePort | None,
+    core: Core,
+) -> Logic:
     """Takes words on s_axis, and gives their answers on m_axis."""
-    return core.instantiate(clk, rst, s_axis, m_axis)
+    return core.instantiate(clk, rst, s_axis, m_axis, **_present(threshold=threshold, write=write))
+
+
+def _present(**controls: Any) -> dict[str, Any]:
+    return {name: port for name, port in controls.items() if port is not None}
 
 
 def plan_core(model: Model, options: CoreOptions | None = None) -> Core:
-    return resolve_name(GENERATORS[model.kind])(model, options or CoreOptions())
+    options = options or CoreOptions()
+    core = resolve_name(GENERATORS[model.kind])(model, options)
+    if options.reloadable and not core.capacity:
+        raise InputError(
+            f"this {model.kind} core cannot be reloadable, since its model is not all in memory; "
+            "leave out --reloadable"
+        )
+    return core

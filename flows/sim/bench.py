@@ -29,7 +29,20 @@ from gatewood.models.files import replacing_files, staged_file
 WAVE_FILE = "dump.vcd"
 RESULTS_FILE = "results.xml"
 TIMESCALE = "1ns/1ps"
-PORTS = ("clk", "rst", "s_axis_*", "m_axis_*", "rx", "tx")
+PORTS = (
+    "clk",
+    "rst",
+    "s_axis_*",
+    "m_axis_*",
+    "threshold",
+    "write_*",
+    "rx",
+    "tx",
+    "spi_*",
+    "sensor_*",
+    "class_*",
+    "leds",
+)
 
 
 class Bench:
