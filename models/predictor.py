@@ -11,14 +11,14 @@ from gatewood.models.encoding import words
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.targets import Target
 from gatewood.models.encoding.words import Words
-from gatewood.models.model import Supervised
+from gatewood.models.scoring import Scoring
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)
-class Predictor(Supervised):
+class Predictor(Scoring):
     """Codes of inputs come as a matrix with a row for each field and a column for each sample."""
 
     encoder: Encoder
@@ -32,27 +32,33 @@ class Predictor(Supervised):
     def corner_codes(self, rng: np.random.Generator) -> dict[str, NDArray]:
         """Named groups of the inputs on which a circuit is most likely to be wrong."""
 
-    def class_scores(self, codes: NDArray) -> NDArray | None:
-        """A row for each sample and a column for each class, where the model has such scores."""
-        return None
+    def class_scores(self, codes: NDArray) -> NDArray:
+        """Whole numbers, by sample and class, for a model that `has_scores`."""
+        raise NotImplementedError
+
+    @property
+    def has_scores(self) -> bool:
+        return False
+
+    @property
+    def score_span(self) -> int:
+        raise NotImplementedError
 
     @property
     def input_bits(self) -> int:
         return sum(self.encoder.widths)
 
-    @property
-    def output_bits(self) -> int:
-        return self.target.width
-
     def encode(self, table: "Table") -> Words:
         return words.from_fields(self.encoder.codes(table).T, self.encoder.widths)
 
+    def totals(self, inputs: Words) -> NDArray:
+        return self.class_scores(words.to_fields(inputs, self.encoder.widths).T)
+
     def evaluate(self, inputs: Words) -> Words:
+        if not self.answer.is_plain:
+            return super().evaluate(inputs)
         answers = self.answer_codes(words.to_fields(inputs, self.encoder.widths).T)
         return words.from_fields(answers[:, None], [self.output_bits])
-
-    def decode(self, outputs: Words) -> NDArray:
-        return self.target.decode(words.to_fields(outputs, [self.output_bits])[:, 0])
 
     def predict(self, rows: Any) -> NDArray:
         """As for any model, but without packing the codes into words only to unpack them."""
@@ -62,7 +68,7 @@ class Predictor(Supervised):
         return self.target.truth(self.encoder, table)
 
     def row_scores(self, table: "Table") -> NDArray | None:
-        return self.class_scores(self.encoder.codes(table))
+        return self.class_scores(self.encoder.codes(table)) if self.has_scores else None
 
     def score(self, table: "Table") -> dict[str, Any]:
         return self.target.score(self.answer_codes(self.encoder.codes(table)), self.truth(table))
@@ -74,4 +80,4 @@ class Predictor(Supervised):
         }
 
     def word_layout(self) -> dict[str, Any]:
-        return self.target.to_json() | {"fields": self.encoder.layout()}
+        return super().word_layout() | {"fields": self.encoder.layout()}

@@ -9,22 +9,13 @@ from myhdl import block
 from gatewood.models.errors import InputError
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf
-from gatewood.models.logic.arithmetic import (
-    Number,
-    argmax,
-    at_least,
-    least_sum,
-    offset_sum,
-    one_of,
-    weighted_sum,
-)
+from gatewood.models.logic.answers import Terms, answer_bits
+from gatewood.models.logic.arithmetic import Number, at_least, one_of
 from gatewood.models.logic.netlist import Bit, Netlist
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.lib.pipeline import streamed
 from gatewood.rtl.lib.schedule import Pipeline, schedule, stage_period
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, named
-
-Terms = list[tuple[Bit, int]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +47,8 @@ def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
     terms: list[Terms] = [[] for _ in forest.biases]
     for vote in forest.votes:
         terms[vote.candidate].append((signals[vote.signal], vote.weight))
-    if len(terms) == 1:
-        answer: Number = weighted_sum(netlist, terms[0], forest.biases[0])
-    elif len(terms) == 2:
-        answer = _second_wins(netlist, terms, forest.biases)
-    else:
-        scores = _scores(netlist, terms, forest.biases)
-        netlist.begin("argmax")
-        answer = argmax(netlist, scores, 4 if options.optimize == "latency" else 2)
+    radix = 4 if options.optimize == "latency" else 2
+    answer = answer_bits(netlist, terms, forest.biases, forest.answer, radix)
     pipeline = schedule(netlist, answer, stage_period(options), spare_stages=True)
     return ForestCore(
         model=forest,
@@ -89,16 +74,3 @@ def _literal(netlist: Netlist, literal: Literal, field: Number) -> Bit:
             return one_of(netlist, field, literal.codes)
         case HasBit():
             return field[literal.place]
-
-
-def _scores(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> list[Number]:
-    """All scores move together, until the lowest possible one is zero."""
-    classes = list(zip(terms, biases, strict=True))
-    lowest = min(bias + least_sum(weight for _, weight in votes) for votes, bias in classes)
-    return [weighted_sum(netlist, votes, bias - lowest) for votes, bias in classes]
-
-
-def _second_wins(netlist: Netlist, terms: list[Terms], biases: tuple[int, ...]) -> Number:
-    """Whether class 1 beats class 0, from one sum."""
-    votes = terms[1] + [(bit, -weight) for bit, weight in terms[0]]
-    return offset_sum(netlist, votes, biases[1] - biases[0] - 1)[-1:]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.decision import Decision
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.targets import target_from_json
 from gatewood.models.faults.search import Faults
@@ -58,8 +59,19 @@ class Forest(Predictor):
         """One row for each candidate, from one row of codes for each field."""
         return self._tally(codes)[:, : codes.shape[1]]
 
-    def class_scores(self, codes: NDArray) -> NDArray | None:
-        return self.scores(codes).T if len(self.biases) > 1 else None
+    def class_scores(self, codes: NDArray) -> NDArray:
+        return self.scores(codes).T
+
+    @property
+    def has_scores(self) -> bool:
+        return len(self.biases) > 1
+
+    @cached_property
+    def score_span(self) -> int:
+        reaches = [0] * len(self.biases)
+        for vote in self.votes:
+            reaches[vote.candidate] += abs(vote.weight)
+        return sum(sorted(reaches)[-2:]) + max(self.biases) - min(self.biases)
 
     def answer_codes(self, codes: NDArray) -> NDArray:
         from gatewood.models.forest.bitslice import leaders
@@ -108,6 +120,7 @@ class Forest(Predictor):
             "votes": self.votes,
             "biases": self.biases,
             **self.target.to_json(),
+            **self.decision.to_json(),
         }
 
     @classmethod
@@ -119,4 +132,5 @@ class Forest(Predictor):
             votes=tuple(Vote(*vote) for vote in content["votes"]),
             biases=tuple(content["biases"]),
             target=target_from_json(content),
+            decision=Decision.from_json(content),
         )

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.decision import Decision
 from gatewood.models.encoding import words
 from gatewood.models.encoding.targets import Classes
 from gatewood.models.encoding.words import Words
-from gatewood.models.model import Supervised
 from gatewood.models.picture.planes import Plane, Planes, as_batch
 from gatewood.models.picture.source import Shape, Source
+from gatewood.models.scoring import Scoring, vote_span
 from gatewood.models.sliding.trees import BLOCK, Trees
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Tree(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SlidingForest(Supervised):
+class SlidingForest(Scoring):
     """The class with the highest score wins, and of equals the first."""
 
     kind = "picture"
@@ -74,8 +75,8 @@ class SlidingForest(Supervised):
         return 8 * self.planes.bands * self.planes.height * self.planes.width
 
     @property
-    def output_bits(self) -> int:
-        return self.target.width
+    def score_span(self) -> int:
+        return vote_span(self.votes, self.biases)
 
     @cached_property
     def votes(self) -> NDArray[np.int64]:
@@ -107,20 +108,14 @@ class SlidingForest(Supervised):
     def encode(self, table: "Table") -> Words:
         return self.source.pictures(table, self.shape).reshape(len(table), -1)
 
-    def evaluate(self, inputs: Words) -> Words:
-        return words.from_fields(self.scores(inputs).argmax(axis=1)[:, None], [self.output_bits])
-
-    def decode(self, outputs: Words) -> NDArray:
-        return self.target.decode(words.to_fields(outputs, [self.output_bits])[:, 0])
+    def totals(self, inputs: Words) -> NDArray:
+        return self.scores(inputs)
 
     def truth(self, table: "Table") -> NDArray:
         return self.source.truth(table, self.shape, self.target.names)
 
-    def row_scores(self, table: "Table") -> NDArray[np.int32]:
-        return self.scores(self.encode(table))
-
     def score(self, table: "Table") -> dict[str, Any]:
-        return self.target.score(self.row_scores(table).argmax(axis=1), self.truth(table))
+        return self.target.score(self.scores(self.encode(table)).argmax(axis=1), self.truth(table))
 
     def corner_cases(self, rng: np.random.Generator) -> dict[str, Words]:
         size = self.input_bits // 8
@@ -134,7 +129,7 @@ class SlidingForest(Supervised):
 
     def word_layout(self) -> dict[str, Any]:
         shape = {key: getattr(self.planes, key) for key in ("height", "width", "colour")}
-        return self.target.to_json() | {"picture": shape}
+        return super().word_layout() | {"picture": shape}
 
     def to_json(self) -> dict[str, Any]:
         return self.target.to_json() | {
@@ -143,6 +138,7 @@ class SlidingForest(Supervised):
             "biases": self.biases,
             "lanes": self.lanes,
             "source": self.source.to_json(),
+            **self.decision.to_json(),
         }
 
     @classmethod
@@ -161,6 +157,7 @@ class SlidingForest(Supervised):
             biases=tuple(content["biases"]),
             target=Classes(tuple(content["classes"])),
             lanes=content["lanes"],
+            decision=Decision.from_json(content),
             source=Source.from_json(content["source"]),
         )
 

@@ -107,7 +107,9 @@ class Layout:
         """Where block RAM is short, the table is packed, and then nearby lanes may pack better."""
         model, order = self.model, [tree for trees in self.regions.values() for tree in trees]
         family = self.options.board.family if self.options.board else "ecp5"
-        asked = VoteLayout.of(model.votes[order], model.biases, model.lanes, self.pipelined, family)
+        asked = VoteLayout.of(
+            model.votes[order], model.biases, model.lanes, self.pipelined, family, model.answer
+        )
         nearby = [asked.lanes + more for more in (0, 1, -1, 2, -2) if asked.lanes + more > 0]
         packed = [replace(asked, packed=True, lanes=lanes) for lanes in nearby]
         packed += [replace(each, family=self.family) for each in packed]

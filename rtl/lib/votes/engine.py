@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from myhdl import Constant, always, always_comb, block
 
+from gatewood.rtl.lib.choice import choose
 from gatewood.rtl.lib.lfsr import lfsr, lfsr_bits, lfsr_states
 from gatewood.rtl.lib.memory import memory
 from gatewood.rtl.lib.signals import index_bits, widened, wrapping
@@ -16,7 +17,7 @@ from gatewood.rtl.lib.wires import delay, join
 def vote_engine(
     clk: Wire, restart: Wire, idle: Wire, silent: Sequence[Wire], m_axis: Stream, layout: VoteLayout
 ) -> Logic:
-    """Offers the class from `layout.latency` clocks after `idle` falls, until `restart`.
+    """Offers the answer from `layout.latency` clocks after `idle` falls, until `restart`.
 
     `silent` has a flag for each lane, which is low if its tree fired. They must show their rings'
     first step `layout.rom_clocks` after `idle` falls, and the next step on each clock after that.
@@ -32,8 +33,8 @@ def vote_engine(
     done, starting, waiting, ends = flag(), flag(True), flag(True), flag(True)
     step = unsigned(lfsr_bits(layout.steps))
     last_step = lfsr_states(len(step), layout.steps - 1)[-1]
-    winner = unsigned(index_bits(layout.classes))
-    answer = widened(winner, len(m_axis.tdata))
+    word = unsigned(layout.word.bits if layout.word else index_bits(layout.classes))
+    answer, choice = widened(word, len(m_axis.tdata)), _scored if layout.word else _argmax
 
     @always(clk.posedge)
     def accumulate() -> None:
@@ -57,10 +58,10 @@ def vote_engine(
         gates,
         named("vote_sum", _sum(clk, cast, votes, layout.sum_clocks - 1, layout)),
         delay(clk, idle, starting, layout.lead - 1),
-        delay(clk, starting, waiting, 1 + layout.pipelined),
+        delay(clk, starting, waiting, 1 + (layout.pipelined and not layout.word)),
         named("vote_step", lfsr(clk, ends, Constant(True), step)),
         accumulate,
-        _argmax(clk, restart, idle, waiting, ends, total, winner, done, layout),
+        choice(clk, restart, idle, waiting, ends, total, word, done, layout),
         offer,
     )
 
@@ -130,6 +131,28 @@ def _sum(clk: Wire, votes: Sequence[Wire], total: Wire, clocks: int, layout: Vot
 
 
 @block
+def _scored(
+    clk: Wire,
+    restart: Wire,
+    idle: Wire,
+    waiting: Wire,
+    ends: Wire,
+    total: Wire,
+    word: Wire,
+    done: Wire,
+    layout: VoteLayout,
+) -> Logic:
+    """As `_argmax`, for an answer that needs the winner's lead."""
+    clear = flag()
+
+    @always_comb
+    def start_over() -> None:
+        clear.next = restart or idle or waiting
+
+    return start_over, choose(clk, clear, ends, total, word, done, layout.word)
+
+
+@block
 def _argmax(
     clk: Wire,
     restart: Wire,
@@ -151,7 +174,7 @@ def _argmax(
         margin.next = best - total
 
     @always(clk.posedge)
-    def choose() -> None:
+    def keep_best() -> None:
         if waiting:
             index.next = 0
             winner.next = 0
@@ -167,4 +190,4 @@ def _argmax(
             done.next = True
 
     late = (total, score), (ends, scored), (margin(bits), better)
-    return subtract, [delay(clk, *pair, layout.pipelined) for pair in late], choose
+    return subtract, [delay(clk, *pair, layout.pipelined) for pair in late], keep_best

@@ -9,6 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.decision import AnswerWord
+from gatewood.rtl.lib.choice import CHOICE_CLOCKS
 from gatewood.rtl.needs import BLOCK_SHAPES, SHALLOWEST_BLOCK_ROM
 
 FEWEST_ROM_BITS = 4096
@@ -32,19 +34,32 @@ class VoteLayout:
     family: str
     packed: bool = False
     """Whether the table ends with its last row. If not, its address counter needs no adder."""
+    word: AnswerWord | None = None
+    """The answer's fields, if it has more than the class."""
 
     @classmethod
     def of(
-        cls, votes: NDArray, biases: Sequence[int], lanes: int, pipelined: bool, family: str
+        cls,
+        votes: NDArray,
+        biases: Sequence[int],
+        lanes: int,
+        pipelined: bool,
+        family: str,
+        word: AnswerWord | None = None,
     ) -> Self:
-        """What all classes gain alike changes no answer, nor does how far a hopeless one trails."""
+        """What all classes gain alike changes no answer. How far a hopeless one trails changes only
+        a score.
+        """
+        word = None if word is None or word.is_plain else word
         votes = votes - votes.min(axis=1, keepdims=True)
         top, lead = 2 ** int(votes.max(initial=1)).bit_length() - 1, max(biases)
         reaches = zip(biases, votes.sum(axis=0).tolist(), strict=True)
         starts = np.array([max(bias - lead, -reach - 1) for bias, reach in reaches])
+        starts = np.array(biases) if word else starts
         starts -= starts.min()
         shares = starts - np.arange(0, max(1, starts.max()), top)[:, None]
-        return cls(np.concatenate([votes, shares.clip(0, top)]), lanes, pipelined, family)
+        votes = np.concatenate([votes, shares.clip(0, top)])
+        return cls(votes, lanes, pipelined, family, word=word)
 
     @property
     def classes(self) -> int:
@@ -82,7 +97,8 @@ class VoteLayout:
     @property
     def latency(self) -> int:
         """From the first address to the answer."""
-        return self.lead + self.classes * self.steps + self.pipelined
+        choosing = CHOICE_CLOCKS - 1 if self.word else self.pipelined
+        return self.lead + self.classes * self.steps + choosing
 
     @property
     def row_bits(self) -> int:

@@ -21,7 +21,15 @@ def vote_luts(layout: VoteLayout, family: str) -> int:
     counters = [index_bits(layout.classes), *[index_bits(layout.depth)] * layout.packed]
     adders = [*counters, layout.score_bits, layout.score_bits + 1]
     multiplexer = layout.row_bits * (3 * layout.blocks(family)[1] // 4)
-    return CONTROL_LUTS + tree(layout.lanes) + sum(map(adder_luts, adders)) + multiplexer
+    luts = CONTROL_LUTS + tree(layout.lanes) + sum(map(adder_luts, adders)) + multiplexer
+    return luts + _lead_luts(layout)
+
+
+def _lead_luts(layout: VoteLayout) -> int:
+    """Of many classes, the runner-up is compared and chosen, and then subtracted."""
+    if not layout.word:
+        return 0
+    return layout.score_bits * ((1 if layout.classes == 2 else 4) + bool(layout.word.unsure))
 
 
 def vote_cells(layout: VoteLayout) -> int:
@@ -29,4 +37,5 @@ def vote_cells(layout: VoteLayout) -> int:
     counters = index_bits(layout.classes) + index_bits(layout.depth) + lfsr_bits(layout.steps)
     waiting = (2 ** (layout.sum_clocks - 1) - layout.lanes) * layout.vote_bits
     registers = (1 + layout.pipelined) * (layout.row_bits + layout.score_bits) + layout.lead
+    registers += 2 * layout.score_bits * bool(layout.word)
     return vote_luts(layout, "ice40") + counters + waiting + registers + layout.score_bits
