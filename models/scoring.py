@@ -1,7 +1,7 @@
 """The models that add up a score for each class, and answer with the highest."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
@@ -25,7 +25,7 @@ SCORE_BITS = 16
 class Scoring(Supervised):
     """A kind gives `totals` and `score_span`, and saves `decision`. It may answer a quantity."""
 
-    decision: Decision = Decision()
+    decision: Decision = field(default_factory=Decision)
 
     @abstractmethod
     def totals(self, inputs: Words) -> NDArray:

@@ -3,9 +3,8 @@
 from myhdl import Signal, always, always_comb, block
 
 from gatewood.models.decision import AnswerWord
-from gatewood.rtl.lib.registers import connect
 from gatewood.rtl.lib.signals import signed, wrapping
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 from gatewood.rtl.lib.wires import join
 
 CHOICE_CLOCKS = 2
@@ -44,7 +43,7 @@ def choose(
         ranking = _lead(clk, restart, taking, index, total, winner, score)
     # Synthesis removes a score that is not read, of which MyHDL would warn.
     score.read = done.read = True
-    return admit, count, ranking, _word(winner, score, score, answer, word)
+    return admit, count, ranking, answer_word(winner, score, score, answer, word)
 
 
 @block
@@ -84,11 +83,11 @@ def _difference(clk: Wire, taking: Wire, total: Wire, winner: Wire, score: Wire)
             earlier.next = later
             later.next = total
 
-    return subtract, _is_positive(score, winner)
+    return subtract, is_positive(score, winner)
 
 
 @block
-def _is_positive(number: Wire, winner: Wire) -> Logic:
+def is_positive(number: Wire, winner: Wire) -> Logic:
     sign = len(number) - 1
 
     @always_comb
@@ -102,7 +101,7 @@ def _is_positive(number: Wire, winner: Wire) -> Logic:
 
 
 @block
-def _word(winner: Wire, lead: Wire, score: Wire, answer: Wire, word: AnswerWord) -> Logic:
+def answer_word(winner: Wire, lead: Wire, score: Wire, answer: Wire, word: AnswerWord) -> Logic:
     """Combinational. It is `lead` that decides whether the answer is unsure."""
     fields, parts = [winner], []
     if word.unsure:
@@ -134,41 +133,3 @@ def _as_bits(number: Wire, bits: Wire) -> Logic:
         bits.next = number[width:]
 
     return copy
-
-
-@block
-def thresholded(
-    clk: Wire, threshold: Wire, scored: Stream, m_axis: Stream, word: AnswerWord
-) -> Logic:
-    """Passes on two classes' answers within the clock, with class 1 for a score above `threshold`.
-
-    `threshold` is `word.score_bits` of two's complement. It counts from the next clock, but not for
-    an answer that is already on offer.
-    """
-    top, low = word.bits, word.bits - word.score_bits
-    held, score, lead = signed(word.score_bits), signed(word.score_bits), signed(top - low + 1)
-    winner, answer = unsigned(1), unsigned(len(m_axis.tdata))
-
-    @always(clk.posedge)
-    def follow() -> None:
-        if m_axis.tready or not scored.tvalid:
-            held.next = threshold.signed()
-
-    @always_comb
-    def split() -> None:
-        score.next = scored.tdata[top:low].signed()
-
-    @always_comb
-    def subtract() -> None:
-        lead.next = score - held
-
-    return (
-        follow,
-        split,
-        subtract,
-        _is_positive(lead, winner),
-        _word(winner, lead, score, answer, word),
-        connect(answer, m_axis.tdata),
-        connect(scored.tvalid, m_axis.tvalid),
-        connect(m_axis.tready, scored.tready),
-    )

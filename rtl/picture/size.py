@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gatewood.models.picture.golden import SlidingForest
 from gatewood.models.picture.planes import EDGES, Plane
+from gatewood.models.scoring import with_scores
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.lfsr import lfsr_bits
 from gatewood.rtl.lib.votes.size import adder_luts, vote_cells, vote_luts
@@ -24,7 +25,7 @@ class PictureNeeds(NamedTuple):
 
 
 def needs(model: SlidingForest, options: CoreOptions) -> PictureNeeds:
-    layout = Layout(model, options)
+    layout = Layout(with_scores(model, options.scores, options.adjustable_threshold), options)
     votes, before_votes = layout.votes, _luts(layout)
     cells = luts = before_votes + vote_luts(votes, "ecp5")
     if layout.family == "ice40":

@@ -19,6 +19,7 @@ from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.training import Sizer, Trainer
 from gatewood.models.picture.rows import square_of
 from gatewood.models.progress import log, warn
+from gatewood.models.scoring import with_scores
 from gatewood.models.settings import settings_of
 from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
@@ -30,7 +31,7 @@ DEEP_SYNTHESIS_EXCESS = 1.15
 
 Yosys spends LUTs on speed wherever it finds many gates between two registers.
 """
-HANDSHAKE_LUTS = 3
+HANDSHAKE_LUTS, THRESHOLD_LUTS = 3, 40
 SLOW_TO_COUNT = 1200
 """From this budget on, synthesis takes longer than training, so a safe margin stands in for it."""
 
@@ -105,7 +106,7 @@ def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | 
 
 def planned_luts(forest: Forest, options: CoreOptions) -> int:
     pipeline = _pipeline(forest, options)
-    return pipeline.luts + pipeline.groups[0] + forest.output_bits + HANDSHAKE_LUTS
+    return pipeline.luts + pipeline.groups[0] + _port_luts(forest, pipeline, options)
 
 
 def most_luts(forest: Forest, options: CoreOptions) -> int:
@@ -122,7 +123,14 @@ def most_luts(forest: Forest, options: CoreOptions) -> int:
 
 @lru_cache(maxsize=1)
 def _pipeline(forest: Forest, options: CoreOptions) -> Pipeline:
+    forest = with_scores(forest, options.scores, options.adjustable_threshold)
     return generator.plan_core(forest, options).pipeline
+
+
+def _port_luts(forest: Forest, pipeline: Pipeline, options: CoreOptions) -> int:
+    """Each distinct bit of the answer can wait in a spare register."""
+    answer = max(forest.output_bits, len(set(pipeline.outputs)))
+    return HANDSHAKE_LUTS + answer + THRESHOLD_LUTS * options.adjustable_threshold
 
 
 def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
