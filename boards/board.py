@@ -1,60 +1,68 @@
 """Boards, each described by one TOML file. docs/boards.md lists the keys."""
 
-import tomllib
 from collections import Counter
 from dataclasses import field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
 from gatewood.boards.devices import DEVICES
+from gatewood.boards.keys import Catalogue, Flag, Text, Texts, text, whole
 from gatewood.boards.protocol import DEFAULT_BAUD
 from gatewood.models.errors import InputError
-
-BUILT_IN = Path(__file__).parent
 
 Ports = dict[str, tuple[str, ...]]
 """The pins of each of a top level's ports, bit 0 first."""
 
+PIN_GROUPS = {
+    "clock": {"clk": "clock_pin"},
+    "uart": {"rx": "rx_pin", "tx": "tx_pin"},
+    "text": {"tx": "tx_pin"},
+    "leds": {"leds": "led_pins"},
+    "high": {"high": "high_pins"},
+}
+"""For each group, its ports and the keys that give their pins."""
+HEADER_GROUPS = {
+    "spi": ("spi_cs_n", "spi_mosi", "spi_miso", "spi_sck", "spi_ready"),
+    "sensor": ("sensor_select", "sensor_mosi", "sensor_miso", "sensor_sck"),
+    "class": ("class_valid", "class_toggle", "class_lost", "class_index"),
+}
+"""The ports that take a header's pins in turn. `class_index` takes all that are left."""
+OSCILLATOR_HZ = (48_000_000, 24_000_000, 12_000_000, 6_000_000)
+OSCILLATOR_TOLERANCE = 0.1
+"""Of an UP5K's own oscillator from 0 to 85 degrees, by table 4.11 of its data sheet."""
 
-def _text(wanted: str, pattern: str) -> Any:
-    return Field(pattern=f"^({pattern})$", description=wanted)
-
-
-def _whole(low: int, high: int) -> Any:
-    wanted = f"a whole number from {low:,} to {high:,}"
-    return Field(strict=True, ge=low, le=high, description=wanted)
-
-
-# A description ends the sentence "KEY must be". Pins, packages and standards go into constraint
-# files and commands, so they are plain words.
+# Pins, packages and standards go into constraint files and commands, so they are plain words.
 _PIN, _A_PIN = "[A-Z]{0,2}[0-9]{1,3}", 'a pin in quotes, such as "35" or "G2"'
-Pin = Annotated[str, _text(_A_PIN, _PIN)]
-OptionalPin = Annotated[str, _text(_A_PIN, f"{_PIN}|")]
+Pin = Annotated[str, text(_A_PIN, _PIN)]
+OptionalPin = Annotated[str, text(_A_PIN, f"{_PIN}|")]
 Pins = Annotated[tuple[Pin, ...], Field(description=f"a list in which each item is {_A_PIN}")]
-Baud = Annotated[int, _whole(300, 100_000_000)]
-Flag = Annotated[bool, Field(strict=True, description="true or false")]
-Text = Annotated[str, Field(description="text")]
-Texts = Annotated[tuple[str, ...], Field(description="a list in which each item is text")]
+Headers = Annotated[
+    dict[Annotated[str, text("", "[A-Za-z][A-Za-z0-9_]*")], dict[str, Pin]],
+    Field(description='a table such as { PMOD = { 1 = "4", 2 = "2" } }'),
+]
+Baud = Annotated[int, whole(300, 100_000_000)]
 
 
 @dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid"))
 class Board:
     """A board's chip, wiring and programmer. Each field is a key of its file.
 
-    Advice and baud rates are not compared: a build is still for its board when they change.
+    Advice, headers and baud rates are not compared: a build is for its board even if they change.
     """
 
     name: Text
-    device: Annotated[str, _text(f"one of {', '.join(DEVICES)}", "|".join(DEVICES))]
-    package: Annotated[str, _text('nextpnr\'s name, such as "sg48"', "[A-Za-z0-9][A-Za-z0-9:]*")]
-    speed: Annotated[int, _whole(6, 8)] = 6
+    device: Annotated[str, text(f"one of {', '.join(DEVICES)}", "|".join(DEVICES))]
+    package: Annotated[str, text('nextpnr\'s name, such as "sg48"', "[A-Za-z0-9][A-Za-z0-9:]*")]
+    speed: Annotated[int, whole(6, 8)] = 6
     """An ECP5's speed grade. The default is the slowest, so timing errs on the safe side."""
 
-    clock_hz: Annotated[int, _whole(1_000_000, 400_000_000)]
-    clock_pin: Pin
+    clock_hz: Annotated[int, whole(1_000_000, 400_000_000)]
+    clock_pin: OptionalPin = ""
+    internal_oscillator: Flag = False
+    """Whether the clock is the UP5K's own, in place of one on `clock_pin`."""
     pll_from_pad: Flag = False
     """On iCE40, whether the clock pin is the PLL's own pad, which needs another primitive."""
     rx_pin: OptionalPin = ""
@@ -63,11 +71,16 @@ class Board:
     leds_active_low: Flag = False
     high_pins: Pins = ()
     """Pins that are driven high to keep other chips on the board quiet."""
-    io_standard: Annotated[str, _text('a name such as "LVCMOS33"', "[A-Z0-9_]+")] = "LVCMOS33"
-    led_io_standard: Annotated[str, _text('a name such as "LVCMOS25"', "[A-Z0-9_]*")] = ""
+    headers: Headers = field(default_factory=dict, compare=False)
+    """For each connector, the chip's pin behind each of its labels."""
+    spi_header: Text = field(default="", compare=False)
+    sensor_header: Text = field(default="", compare=False)
+    class_header: Text = field(default="", compare=False)
+    io_standard: Annotated[str, text('a name such as "LVCMOS33"', "[A-Z0-9_]+")] = "LVCMOS33"
+    led_io_standard: Annotated[str, text('a name such as "LVCMOS25"', "[A-Z0-9_]*")] = ""
 
-    serial_usb_id: Annotated[str, _text('like "0403:6010"', "(?i)[0-9a-f]{4}:[0-9a-f]{4}|")] = ""
-    serial_usb_interface: Annotated[int, _whole(0, 255)] = 0
+    serial_usb_id: Annotated[str, text('like "0403:6010"', "(?i)[0-9a-f]{4}:[0-9a-f]{4}|")] = ""
+    serial_usb_interface: Annotated[int, whole(0, 255)] = 0
     usb_product: Text = ""
     """How the bridge's product name starts, where that tells the board from others."""
     baud: Baud = field(default=DEFAULT_BAUD, compare=False)
@@ -80,6 +93,25 @@ class Board:
     flash_arguments: Texts = ()
     programming_hint: Text = field(default="", compare=False)
     notes: Texts = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        if not (self.clock_pin or self.internal_oscillator):
+            raise InputError("give a clock_pin, or on an UP5K internal_oscillator = true")
+        if self.internal_oscillator and (
+            self.device != "up5k" or self.clock_hz not in OSCILLATOR_HZ
+        ):
+            raise InputError(
+                "an internal_oscillator needs an up5k, and a clock_hz of 48, 24, 12 or 6 million"
+            )
+        for group in HEADER_GROUPS:
+            if (header := getattr(self, f"{group}_header")) not in ("", *self.headers):
+                raise InputError(f"{group}_header is {header!r}, which is not among its headers")
+        check_unshared(self.ports())
+
+    @property
+    def clock_tolerance(self) -> float:
+        """How far the clock may be off, as a share of it. A crystal's error does not count."""
+        return OSCILLATOR_TOLERANCE * self.internal_oscillator
 
     @property
     def family(self) -> str:
@@ -108,11 +140,15 @@ class Board:
         keys = {
             port: key for name in groups or PIN_GROUPS for port, key in PIN_GROUPS[name].items()
         }
+        if self.internal_oscillator:
+            keys.pop("clk", None)
         given = {port: pins for port, key in keys.items() if (pins := getattr(self, key))}
         return {port: (pins,) if isinstance(pins, str) else pins for port, pins in given.items()}
 
     def request(self, group: str) -> Ports:
         """The ports of a group that a design cannot do without."""
+        if group in HEADER_GROUPS:
+            return self._header_ports(group)
         if missing := [key for key in PIN_GROUPS[group].values() if not getattr(self, key)]:
             raise InputError(
                 f"this needs the {group} pins of {self.name}; "
@@ -120,66 +156,50 @@ class Board:
             )
         return self.ports(group)
 
+    def wiring(self, ports: Ports) -> list[str]:
+        """A line for each header that has some of these ports."""
+        bits = {pin: bit for bit, pin in port_pins(ports).items()}
+        uses = {
+            name: [f"{label} = {bits[pin]}" for label, pin in pins.items() if pin in bits]
+            for name, pins in self.headers.items()
+        }
+        return [f"{name}: {', '.join(used)}" for name, used in uses.items() if used]
 
-PIN_GROUPS = {
-    "clock": {"clk": "clock_pin"},
-    "uart": {"rx": "rx_pin", "tx": "tx_pin"},
-    "leds": {"leds": "led_pins"},
-    "high": {"high": "high_pins"},
-}
-"""For each group, its ports and the keys that give their pins."""
+    def _header_ports(self, group: str) -> Ports:
+        """By default a bus has the first header, and the class has the second."""
+        ports, usual = HEADER_GROUPS[group], [*self.headers, "", ""][group == "class"]
+        pins = [*self.headers.get(getattr(self, f"{group}_header") or usual, {}).values()]
+        if len(pins) < len(ports):
+            raise InputError(
+                f"this needs {len(ports)} {group} pins on {self.name}; list a connector that has "
+                f"them under headers in its board file, and name it as {group}_header"
+            )
+        return {
+            port: tuple(pins[place : None if port == "class_index" else place + 1])
+            for place, port in enumerate(ports)
+        }
 
 
-def board_names() -> list[str]:
-    return sorted(file.stem for file in BUILT_IN.glob("*.toml"))
+def port_pins(ports: Ports) -> dict[str, str]:
+    """The pin of each bit, by nextpnr's name for it: a port of one bit has no index."""
+    return {
+        f"{port}[{index}]" if len(pins) > 1 else port: pin
+        for port, pins in ports.items()
+        for index, pin in enumerate(pins)
+    }
+
+
+def check_unshared(ports: Ports) -> None:
+    bits = port_pins(ports)
+    for pin, uses in Counter(bits.values()).items():
+        if uses > 1:
+            users = " and ".join(bit for bit in bits if bits[bit] == pin)
+            raise InputError(f"pin {pin} has two uses, {users}; give each its own pin")
+
+
+_BOARDS = Catalogue(Board, Path(__file__).parent)
+board_names, load_board, make_board = _BOARDS.names, _BOARDS.load, _BOARDS.make
 
 
 def built_in_boards() -> list[Board]:
     return [load_board(name) for name in board_names()]
-
-
-def load_board(name_or_path: str | Path) -> Board:
-    """A built-in board by its name, or any board by its file."""
-    built_in = name_or_path in board_names()
-    path = BUILT_IN / f"{name_or_path}.toml" if built_in else Path(name_or_path)
-    if not path.is_file():
-        raise InputError(
-            f"there is no board or board file {str(name_or_path)!r}; "
-            f"name your own .toml file or one of {', '.join(board_names())}"
-        )
-    return make_board(path.stem, _read_keys(path), origin=path)
-
-
-def _read_keys(path: Path) -> dict[str, Any]:
-    try:
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise InputError(f"{path} is not a TOML board file: {error}") from error
-    if "extends" not in keys:
-        return keys
-    base = keys.pop("extends")
-    if base not in board_names():
-        raise InputError(f"{path}: extends must be one of {', '.join(board_names())}, not {base!r}")
-    return _read_keys(BUILT_IN / f"{base}.toml") | keys
-
-
-def make_board(name: str, keys: dict[str, Any], *, origin: Path) -> Board:
-    """Check the keys that were read from the file `origin`, and make a board of them."""
-    keys = {"name": name, **keys}
-    try:
-        board = Board(**keys)
-    except ValidationError as error:
-        known = Board.__pydantic_fields__  # type: ignore[attr-defined]
-        faulty = [str(fault["loc"][0]) for fault in error.errors()]
-        key = next((key for key in faulty if key in keys), None)
-        if key is None:
-            cause = f" lacks {', '.join(faulty)}; a board file must give each"
-        elif key in known:
-            cause = f": {key} must be {known[key].description}, not {keys[key]!r}"
-        else:
-            cause = f": unknown key {key!r}; the keys are {', '.join(known)}"
-        raise InputError(f"{origin}{cause}") from None
-    uses = Counter(pin for pins in board.ports().values() for pin in pins)
-    if shared := [pin for pin, count in uses.items() if count > 1]:
-        raise InputError(f"{origin}: pin {shared[0]} has two uses; give each its own pin")
-    return board

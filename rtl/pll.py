@@ -1,4 +1,4 @@
-"""The PLLs of both families: dividers for a wanted clock, and the vendor's primitive.
+"""The PLLs of both families, with dividers for a wanted clock, and the UP5K's own oscillator.
 
 The iCE40's limits are icepll's. The ECP5's are those of LiteX, which keeps the phase detector at
 10 MHz or more: ecppll goes down to 3.125 MHz, where jitter is not guaranteed.
@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 
-from myhdl import always_comb, block
+from myhdl import always, always_comb, block
 
-from gatewood.boards.board import Board
+from gatewood.boards.board import OSCILLATOR_HZ, Board
 from gatewood.models.errors import InputError
 from gatewood.rtl.lib.stream import Logic, Wire
 
@@ -67,6 +67,11 @@ EHXPLLL #(
 
 def plan_pll(board: Board, mhz: float) -> Pll:
     """The setting whose output is nearest to `mhz`."""
+    if board.internal_oscillator:
+        raise InputError(
+            f"{board.name} runs from its internal oscillator; leave out --mhz, and set clock_hz "
+            "in its board file"
+        )
     low, high = OUTPUT_MHZ[board.family]
     if not low <= mhz <= high:
         raise InputError(
@@ -92,4 +97,20 @@ def pll_primitive(reference: Wire, clock: Wire, locked: Wire, pll: Pll) -> Logic
     clock.driven = locked.driven = "wire"
     reference.read = True
     pll_primitive.verilog_code = pll.verilog
+    return stand_in
+
+
+@block
+def oscillator_primitive(clock: Wire, hz: int) -> Logic:
+    """`clock` is steady 100 microseconds after configuration."""
+
+    @always(clock.posedge)
+    def stand_in() -> None:
+        pass
+
+    clock.driven = "wire"
+    oscillator_primitive.verilog_code = (
+        f'SB_HFOSC #(.CLKHF_DIV("0b{OSCILLATOR_HZ.index(hz):02b}")) '
+        "oscillator (.CLKHFPU(1'b1), .CLKHFEN(1'b1), .CLKHF($clock));"
+    )
     return stand_in

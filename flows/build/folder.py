@@ -21,6 +21,7 @@ REPORT = "report.json"
 MODEL = "gatewood.model"
 FAILURE_LOG = "failure.log"
 PAGE = "report.html"
+KEPT_OPTIONS = ("optimize", "engine", "mhz", "scores", "reloadable", "capacity", "link")
 
 Finish = Callable[[Path, dict[str, Any]], None]
 """Adds files to a build that is not yet in its folder, and entries to its report."""
@@ -69,7 +70,7 @@ def write_build(
         "model_sha256": fingerprint(top.core.model),
         "baud": top.baud,
         **results,
-        "options": {"optimize": options.optimize, "engine": options.engine, "mhz": options.mhz},
+        "options": {name: getattr(options, name) for name in KEPT_OPTIONS},
         # With these, flashing does not need a user's own board file to be where it was.
         "board_file": keys,
     }

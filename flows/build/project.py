@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from edalize.flows.edaflow import Edaflow, FlowGraph
 
+from gatewood.boards.board import Board, Ports
 from gatewood.flows.build.constraints import lpf, pcf
 from gatewood.flows.build.crowding import thin_crowded_tiles
 from gatewood.flows.build.output_registers import NEEDED_ABOVE_HZ, use_output_registers
@@ -33,7 +34,7 @@ _TIMING = ["--timing-allow-fail", "--report", "timing.json"]
 class Family(NamedTuple):
     synthesis: Callable[[bool], list[str]]
     """Yosys's commands, with or without DSP blocks."""
-    constraints: Callable[[Top], str]
+    constraints: Callable[[Board, Ports], str]
     constraints_file: str
     placers: list[list[str]]
     """nextpnr's options for placing, which the seeds take in turn."""
@@ -143,7 +144,7 @@ class Project:
         dsp = bool(self.top.core.details().get("dsps"))
         script = [f"read_verilog {source.name}", *self.family.synthesis(dsp)]
         (self.folder / "synthesis.ys").write_text("\n".join([*script, ""]))
-        constraints = self.family.constraints(self.top)
+        constraints = self.family.constraints(self.top.board, self.top.ports)
         (self.folder / self.family.constraints_file).write_text(constraints)
         self._make_or_fail(NETLIST, "yosys")
         if self.top.clock_hz > NEEDED_ABOVE_HZ:

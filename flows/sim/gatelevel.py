@@ -4,9 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
-from gatewood.boards.board import Board
+from gatewood.boards.board import Board, port_pins
 from gatewood.flows.bitstream import implement
-from gatewood.flows.build.constraints import pcf
 from gatewood.flows.build.folder import read_build
 from gatewood.flows.build.project import NETLIST, Project
 from gatewood.flows.errors import ToolError
@@ -74,7 +73,9 @@ def bitstream_verilog(bitstream: Path, top: Top) -> str:
     reader = _check_readable(top.board)
     with work_folder() as work:
         shutil.copyfile(bitstream, work / "chip.bin")
-        (work / "pins.pcf").write_text(pcf(top))
+        # icebox_vlog skips a line that has an option, such as a pull-up.
+        pins = [f"set_io {bit} {pin}\n" for bit, pin in port_pins(top.ports).items()]
+        (work / "pins.pcf").write_text("".join(pins))
         run_tool("iceunpack", ["chip.bin", "chip.asc"], work)
         options = ["-c", "-n", TOP_NAME, "-d", top.board.package, "-p", "pins.pcf"]
         result = run_program([reader, *options, "chip.asc"], work)

@@ -55,6 +55,18 @@ def add_core_options(parser: ArgumentParser, *, board_required: bool = False) ->
         help="stored or logic for a forest or a signal model, and the others for a Hopfield memory "
         "(default: chosen from the model and the board)",
     )
+    parser.add_argument("--scores", action="store_true", help="add the score to each answer")
+    parser.add_argument(
+        "--reloadable", action="store_true", help="add a port through which a model is loaded"
+    )
+
+
+def add_link(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--link",
+        choices=["uart", "spi", "none"],
+        help="how the chip speaks to a host (default: uart)",
+    )
 
 
 def add_simulator(parser: ArgumentParser, *, vhdl: bool = False) -> None:
@@ -82,5 +94,11 @@ def core_options_from(args: Namespace) -> "CoreOptions":
     from gatewood.rtl.core import CoreOptions
 
     return CoreOptions(
-        optimize=args.optimize, engine=args.engine, board=board_from(args), mhz=args.mhz
+        optimize=args.optimize,
+        engine=args.engine,
+        board=board_from(args),
+        mhz=args.mhz,
+        scores=args.scores,
+        reloadable=args.reloadable,
+        link=getattr(args, "link", None),
     )

@@ -7,6 +7,7 @@ from gatewood.commands._arguments import (
     add_baud,
     add_core_options,
     add_folder,
+    add_link,
     add_model,
     core_options_from,
     positive,
@@ -14,6 +15,7 @@ from gatewood.commands._arguments import (
 
 
 def add_build_arguments(parser: ArgumentParser) -> None:
+    add_link(parser)
     add_baud(parser)
     parser.add_argument(
         "--time-limit",

@@ -37,9 +37,11 @@ def test_twelve_boards_hold_a_core():
 
 
 def test_pins_that_must_be_high_are_constrained():
-    assert "set_io high 16" in pcf(top_on(load_board("upduino")))
+    top = top_on(load_board("upduino"))
+    assert "set_io high 16" in pcf(top.board, top.ports)
     for size in (12, 25, 45, 85):
-        text = lpf(top_on(load_board(f"ulx3s-{size}f")))
+        top = top_on(load_board(f"ulx3s-{size}f"))
+        text = lpf(top.board, top.ports)
         assert re.findall(r'"high\[\d\]" SITE "(\w+)"', text) == ["L2", "F1"]
 
 

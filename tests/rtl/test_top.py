@@ -5,9 +5,10 @@ from myhdl import ResetSignal, Signal, Simulation, StopSimulation, delay, modbv
 from random_models import random_forest
 
 from gatewood.boards.board import load_board
+from gatewood.rtl.chip import _power_on, lights
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.lib.stream import Stream, flag, unsigned
-from gatewood.rtl.top import _lights, _power_on, plan_top
+from gatewood.rtl.top import plan_top
 
 
 def top_for(board, mhz=None):
@@ -72,4 +73,4 @@ def test_leds_show_life_and_the_last_answer(board, answer, resting, blinking):
         yield 2
         assert leds == blinking
 
-    run(clk, _lights(clk, flag(), uptime, answers, leds, top), script)
+    run(clk, lights(clk, flag(), uptime, answers, leds, top.board), script)
