@@ -11,13 +11,14 @@ from gatewood.models.files import write_atomically
 from gatewood.models.model import Fitted, Model, as_model
 
 FORMAT = "gatewood-model"
-VERSION = 3
+VERSION = 4
 KINDS = {
     "aln": "gatewood.models.forest.golden:Forest",
     "hopfield": "gatewood.models.hopfield.golden:Hopfield",
     "kohonen": "gatewood.models.kohonen.golden:Kohonen",
     "mlp": "gatewood.models.mlp.golden:Perceptron",
     "picture": "gatewood.models.picture.golden:SlidingForest",
+    "signal": "gatewood.models.signal.golden:SignalForest",
 }
 
 

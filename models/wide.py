@@ -86,6 +86,28 @@ def count_ones(typing: Any, value: _Wide) -> tuple:
     return _lowering(value, (value,), build)
 
 
+@intrinsic
+def ones(typing: Any, word: types.Integer) -> tuple:
+    return _lowering(types.uint64, (types.uint64,), lambda _, builder, bits: builder.ctpop(bits))
+
+
+@intrinsic
+def at_least(
+    typing: Any, values: types.Array, left: types.Integer, right: types.Integer, least: Any
+) -> tuple:
+    """Bit i tells whether values[left + i] - values[right + i] >= least, in flat int32 `values`."""
+    wide, numbers = _Wide(32), ir.VectorType(ir.IntType(32), 64)
+
+    def build(context: Any, builder: Any, array: Any, first: Any, second: Any, bound: Any) -> Any:
+        addresses = (_address(context, builder, values, wide, array, at) for at in (first, second))
+        a, b = (builder.bitcast(builder.load(address, align=4), numbers) for address in addresses)
+        lone = builder.insert_element(numbers(None), bound, ir.IntType(32)(0))
+        bounds = builder.shuffle_vector(lone, lone, numbers(None))
+        return builder.bitcast(builder.icmp_signed(">=", builder.sub(a, b), bounds), ir.IntType(64))
+
+    return _lowering(types.uint64, (values, types.intp, types.intp, types.int32), build)
+
+
 def _define(operation: Callable, instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: _Wide, right: _Wide | types.Integer) -> tuple:

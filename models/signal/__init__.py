@@ -1,0 +1,1 @@
+"""Trees that slide over a sensor's filtered samples."""
