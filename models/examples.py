@@ -52,6 +52,8 @@ class Examples:
     def check(self, table: Table) -> None:
         """Fail if a model of these could not be scored on the table."""
         self.encoder.truth(table, self.classes)
+        if declared := self.encoder.declared:
+            replace(self.encoder, fields=declared).codes(table)
 
     def strata(self) -> NDArray[np.intp]:
         """Each example's class, or for a quantity its band."""

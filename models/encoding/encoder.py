@@ -4,10 +4,12 @@ from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.data.notation import Notation
-from gatewood.models.encoding.fields import Field, field_from_json
+from gatewood.models.encoding.fields import Field, RawField, field_from_json
+from gatewood.models.encoding.words import Words, from_fields, to_fields
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
@@ -28,10 +30,46 @@ class Encoder:
     """How training read each column of numbers. Files before version 3 do not say."""
     levels: tuple[float, float] | None = None
     """Black and white, if training had pictures of more than 8 bits."""
+    pitch: int | None = None
+    """The bits from one field to the next, if each is padded to a beat."""
+    declared: tuple[RawField, ...] = ()
+    """Only in training: the fields of the finished model, of which `fields` are ranges."""
 
     @property
     def widths(self) -> list[int]:
         return [field.width for field in self.fields]
+
+    @property
+    def bits(self) -> int:
+        """Of an input word."""
+        return sum(self._spans)
+
+    @property
+    def is_raw(self) -> bool:
+        return any(isinstance(field, RawField) for field in self.fields)
+
+    @property
+    def sign_bits(self) -> list[int]:
+        """For each field, the bit in which its code differs from the input word, or else 0."""
+        return [-field.word.low if isinstance(field, RawField) else 0 for field in self.fields]
+
+    @property
+    def _spans(self) -> list[int]:
+        return [self.pitch or width for width in self.widths]
+
+    def pack(self, codes: NDArray) -> Words:
+        """Input words, from one row of codes for each field."""
+        if self.is_raw:
+            codes = codes ^ np.array(self.sign_bits, np.uint32)[:, None]
+        return from_fields(codes.T, self._spans)
+
+    def unpack(self, words: Words) -> NDArray:
+        """The inverse of `pack`. It ignores padding."""
+        codes = to_fields(words, self._spans).T
+        if self.is_raw:
+            codes &= np.array([2**width - 1 for width in self.widths], codes.dtype)[:, None]
+            codes ^= np.array(self.sign_bits, codes.dtype)[:, None]
+        return codes
 
     def codes(self, rows: Any) -> NDArray:
         """One row for each field, one column for each row of a table, DataFrame or array."""
@@ -54,7 +92,7 @@ class Encoder:
 
     def layout(self) -> list[dict[str, Any]]:
         """Each field with the position of its lowest bit."""
-        positions = accumulate(self.widths, initial=0)
+        positions = accumulate(self._spans, initial=0)
         return [
             {"position": position} | asdict(field)
             for field, position in zip(self.fields, positions, strict=False)
@@ -65,7 +103,8 @@ class Encoder:
         if self.notations is not None:
             content["notations"] = {name: each.to_json() for name, each in self.notations.items()}
         # Older files lack these keys, and must keep their fingerprints.
-        absent = [key for key in ("notations", "levels") if content[key] is None]
+        absent = [key for key in ("notations", "levels", "pitch") if content[key] is None]
+        absent.append("declared")
         return {key: value for key, value in content.items() if key not in absent}
 
     @classmethod

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
+from gatewood.models.encoding.raw import Word
+
 
 @dataclass(frozen=True)
 class NumericField:
@@ -40,10 +42,42 @@ class CategoryField:
     missing_code: int
 
 
-Field: TypeAlias = NumericField | CategoryField
+@dataclass(frozen=True)
+class RawField:
+    """A declared word. Its code is the word less the least one, so that codes keep their order.
+
+    For a signed word, that is its bits with the highest inverted.
+    """
+
+    column: str
+    width: int
+    signed: bool
+    step: float
+
+    least_code = 0
+
+    @property
+    def word(self) -> Word:
+        return Word(self.signed, self.width, self.step)
+
+    @property
+    def top(self) -> int:
+        return 2**self.width - 1
+
+    @property
+    def offset(self) -> float:
+        """With `scale`, as for a `NumericField`."""
+        return (self.word.low - 0.5) * self.step
+
+    @property
+    def scale(self) -> float:
+        return 1 / self.step
+
+
+Field: TypeAlias = NumericField | CategoryField | RawField
 
 
 def field_from_json(content: dict[str, Any]) -> Field:
     if "categories" in content:
         return replace(CategoryField(**content), categories=tuple(content["categories"]))
-    return NumericField(**content)
+    return RawField(**content) if "signed" in content else NumericField(**content)

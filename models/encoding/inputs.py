@@ -1,7 +1,7 @@
 """Choosing the columns to learn from, and their encoder."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,9 @@ from pandas.api.types import is_numeric_dtype
 from gatewood.models.data.columns import find_column, listed, split_target
 from gatewood.models.data.table import Table, check_size
 from gatewood.models.encoding.coding import choose_fields
+from gatewood.models.encoding.declared import RawRange, raw_fields, rounded
 from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.fields import Field, NumericField, RawField
 from gatewood.models.encoding.identifiers import Screen, clock_times
 from gatewood.models.errors import InputError
 from gatewood.models.progress import warn
@@ -27,9 +29,10 @@ class Inputs:
     """The columns to learn from."""
     times: NDArray | None
     groups: NDArray[np.intp] | None
+    declared: tuple[RawField, ...] = ()
 
     def encoder(self, strata: NDArray | None = None) -> Encoder:
-        if not (fields := choose_fields(self.features, strata)):
+        if not (fields := self._fields(strata)):
             raise InputError("no column varies, so there is nothing to learn from")
         names = list(self.table.frame.columns)
         columns = [name for name in names if name != self.target]
@@ -42,7 +45,16 @@ class Inputs:
             target_position=None if self.target is None else names.index(self.target),
             notations=self.table.notations if self.table.is_settled else None,
             levels=self.table.levels,
+            declared=self.declared,
         )
+
+    def _fields(self, strata: NDArray | None) -> list[Field]:
+        if not self.declared:
+            return choose_fields(self.features, strata)
+        raw = {field.column: field for field in self.declared}
+        steps = {name: raw[str(name)].word.steps(values) for name, values in self.features.items()}
+        fields = cast(list[NumericField], choose_fields(pd.DataFrame(steps, copy=False), strata))
+        return [RawRange.of(field, raw[field.column]) for field in fields]
 
 
 def choose_inputs(
@@ -86,7 +98,11 @@ def choose_inputs(
     groups = table.frame[grouping[0]] if grouping else table.groups
     if groups is not None:
         groups = pd.factorize(groups, use_na_sentinel=False)[0]
-    return Inputs(table, target, kept, next(known_times, None), groups)
+    declared: tuple[RawField, ...] = ()
+    if roles.declaration:
+        declared = raw_fields(table, target, roles.declaration, ignored + grouping)
+        kept = rounded(table, kept, declared)
+    return Inputs(table, target, kept, next(known_times, None), groups, declared)
 
 
 def _without(frame: pd.DataFrame, names: list) -> pd.DataFrame:

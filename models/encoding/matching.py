@@ -56,7 +56,8 @@ def matched_columns(encoder: Encoder, table: Table) -> tuple[pd.DataFrame, pd.Se
     table, positions, answers = _locate(encoder, table)
     features = take_columns(table.frame, list(positions.values())).set_axis(list(positions), axis=1)
     dtypes, columns, read = table.frame.dtypes.tolist(), table.frame.columns, {}
-    for field in encoder.fields:
+    left_out = set(encoder.identifiers)
+    for field in (field for field in encoder.fields if field.column not in left_out):
         position, notation = positions[field.column], _notation(encoder, field.column)
         name = columns[position]
         if isinstance(field, CategoryField):

@@ -12,8 +12,9 @@ from gatewood.models.data.columns import listed, match_labels
 from gatewood.models.data.table import as_table
 from gatewood.models.data.values import as_numbers
 from gatewood.models.encoding.encoder import Encoder
-from gatewood.models.encoding.fields import Field, NumericField
+from gatewood.models.encoding.fields import CategoryField, Field, NumericField, RawField
 from gatewood.models.encoding.matching import matched_columns
+from gatewood.models.errors import InputError
 from gatewood.models.kernels import inline_kernel, kernel
 from gatewood.models.progress import log
 from gatewood.models.threads import in_blocks
@@ -23,11 +24,13 @@ BLOCK_CELLS = 2**19
 TILE_ROWS = 128
 """So many rows stay in the cache, whichever way the matrix lies in memory."""
 
-Encoded = tuple[NDArray[np.uint16], dict[str, int]]
+Encoded = tuple[NDArray, dict[str, int]]
 """One row of codes for each field, and how many values of each column had no code."""
 
 
-def encode_rows(encoder: Encoder, rows: Any) -> NDArray[np.uint16]:
+def encode_rows(encoder: Encoder, rows: Any) -> NDArray:
+    if encoder.is_raw:
+        return _encode_raw(encoder, rows)
     if _is_plain_matrix(encoder, rows):
         codes, strays = encode_matrix(encoder, rows)
     else:
@@ -42,6 +45,44 @@ def encode_rows(encoder: Encoder, rows: Any) -> NDArray[np.uint16]:
     return codes
 
 
+def _encode_raw(encoder: Encoder, rows: Any) -> NDArray:
+    """A column that only names the rows may be text, or absent, so its word is always 0."""
+    left_out = set(encoder.identifiers)
+    if _is_plain_matrix(encoder, rows):
+        columns: Any = dict(zip(encoder.columns, rows.T, strict=True))
+    else:
+        columns = matched_columns(encoder, as_table(rows))[0]
+    read = {name: columns[name] for name in encoder.columns if name not in left_out}
+    for name, values in read.items():
+        if (missing := np.asarray(pd.isna(values))).any():
+            place = as_table(rows).place(int(missing.argmax()))
+            raise InputError(
+                f"{place} of column {name!r} is missing, and a raw word cannot be; "
+                "write the number that the chip gets in its place"
+            )
+    codes, strays = _raw_codes(encoder.fields, read)
+    if strays:
+        log.info(
+            "Values that their words cannot hold: %s, in %s. Each takes the nearest word.",
+            f"{sum(strays.values()):,}",
+            listed(list(strays), most=4),
+        )
+    return codes
+
+
+def _raw_codes(fields: Sequence[Any], columns: Any) -> Encoded:
+    count = len(columns[next(iter(columns))])
+    kind = np.uint16 if max(field.width for field in fields) <= 16 else np.uint32
+    codes, strays = np.empty((len(fields), count), kind), {}
+    for row, field in zip(codes, fields, strict=True):
+        word = field.word
+        steps = word.steps(columns[field.column] if field.column in columns else [0]) - word.low
+        row[:] = held = steps.clip(0, field.top)
+        if beyond := np.count_nonzero(held != steps):
+            strays[field.column] = beyond
+    return codes, strays
+
+
 def _is_plain_matrix(encoder: Encoder, rows: Any) -> bool:
     """Such rows need no table, which takes longer to make than a forest takes to answer."""
     return (
@@ -49,7 +90,7 @@ def _is_plain_matrix(encoder: Encoder, rows: Any) -> bool:
         and rows.dtype in KERNEL_TYPES
         and rows.shape[1:] == (len(encoder.columns),)
         and len(rows) > 0
-        and all(isinstance(field, NumericField) for field in encoder.fields)
+        and all(isinstance(field, NumericField | RawField) for field in encoder.fields)
     )
 
 
@@ -60,10 +101,12 @@ def encode_matrix(encoder: Encoder, matrix: NDArray) -> Encoded:
 
 
 def encode_features(fields: Sequence[Field], features: pd.DataFrame) -> Encoded:
+    if isinstance(fields[0], RawField):
+        return _raw_codes(fields, features)
     names = [field.column for field in fields if isinstance(field, NumericField)]
     codes, strays = _encode_numbers(fields, *_matrix(features, names))
     for row, field in zip(codes, fields, strict=True):
-        if not isinstance(field, NumericField):
+        if isinstance(field, CategoryField):
             found = match_labels(features[field.column], field.categories)
             row[:] = np.where(found < 0, field.missing_code, found)
             if unseen := int(((found < 0) & features[field.column].notna()).sum()):

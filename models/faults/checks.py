@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatewood.models.encoding.words import Words, from_fields, to_fields
+from gatewood.models.encoding.words import Words
 from gatewood.models.faults.search import Faults, cover, random_codes, search
 from gatewood.models.model import Model
 
@@ -56,9 +56,9 @@ class Checks:
 
     def coverage(self, sent: Words) -> Coverage:
         faults, visible = self.faults, None
-        caught = faults.caught(to_fields(sent, faults.widths))
+        caught = faults.caught(faults.codes(sent))
         if faults.count == faults.total:
-            visible = int(faults.caught(to_fields(self.words, faults.widths), caught).sum())
+            visible = int(faults.caught(faults.codes(self.words), caught).sum())
         return Coverage(faults.total, faults.count, visible, int(caught.sum()))
 
 
@@ -67,10 +67,10 @@ def directed_checks(model: Model, rows: Words | None = None, seed: int = 0) -> C
     rng = np.random.default_rng(seed)
     faults = model.faults(rng)
     corners = np.concatenate([*model.corner_cases(rng).values()])
-    starts = [corners, from_fields(random_codes(faults.batch, faults.widths, rng), faults.widths)]
+    starts = [corners, faults.words(random_codes(faults.batch, faults.widths, rng))]
     if rows is not None:
         starts.append(rows[rng.permutation(len(rows))[: 2 * faults.batch]])
-    codes = np.ascontiguousarray(to_fields(np.concatenate(starts), faults.widths))
-    directed = from_fields(cover(faults, search(faults, codes, rng)), faults.widths)
+    codes = np.ascontiguousarray(faults.codes(np.concatenate(starts)))
+    directed = faults.words(cover(faults, search(faults, codes, rng)))
     # Words do better on the sample at which they were aimed than on the rest, so draw another.
     return Checks(directed, corners, faults if faults.count == faults.total else model.faults(rng))

@@ -17,7 +17,7 @@ EXPECTED_WORDS = 2048
 class DenseFaults(Faults):
     def __init__(self, model: Dense, rng: np.random.Generator) -> None:
         self.model, self.widths, layers = model, model.encoder.widths, model.layers
-        units = np.array(model.shape.units)
+        self.encoder, units = model.encoder, np.array(model.shape.units)
         # A fault in the first layer reaches one unit's readers, and then few of the later weights.
         fault_work = 15 + units[1:2].sum() + sum(layer.weights.size for layer in layers[2:]) / 8
         affordable = SEARCH_WORK / (EXPECTED_WORDS * fault_work)

@@ -1,5 +1,6 @@
 """The single faults of a forest: in its truth tables, signals, literals, votes and biases."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -27,7 +28,7 @@ class Fault(NamedTuple):
     number: int
     """Of the gate, signal, literal, vote or bias."""
     detail: int
-    """The table's entry, the stuck level, the set's code, or what is added to the number."""
+    """The table's entry, the stuck level, the set's code, the word's bit, or what is added to the number."""
     site: int
     """The signal that it inverts. Past the signals, sites lower and raise each score by one."""
     when: Gate = ALWAYS
@@ -54,12 +55,31 @@ def list_faults(forest: Forest) -> Iterator[Fault]:
         elif isinstance(literal, OneOf):
             for code in sorted({*range(min(size, SET_CODES)), *literal.codes}):
                 yield Fault("set member", index, code, index, field=field, code=code)
+    if forest.encoder.is_raw:
+        yield from _misread_bits(forest)
     for raised, step in enumerate((-1, 1)):
         for index, (signal, candidate, _) in enumerate(forest.votes):
             site = signals + 2 * candidate + raised
             yield Fault("vote", index, step, site, Gate(0b10, (signal,)))
         for candidate in range(len(forest.biases)):
             yield Fault("bias", candidate, step, signals + 2 * candidate + raised)
+
+
+def _misread_bits(forest: Forest) -> Iterator[Fault]:
+    """A raw word's high bits decide no code that is beside a threshold, so they need their own.
+
+    The other comparisons of a field share the gates of its lowest and its highest.
+    """
+    thresholds, widths = defaultdict(list), forest.encoder.widths
+    for index, literal in enumerate(forest.literals):
+        if isinstance(literal, AtLeast):
+            thresholds[literal.field].append((literal.threshold, index))
+    for field, each in thresholds.items():
+        for threshold, index in sorted({min(each), max(each)}):
+            for place in range(widths[field]):
+                for near in threshold - 1, threshold:
+                    if ((code := near ^ 1 << place) >= threshold) != (near >= threshold):
+                        yield Fault("misread bit", index, place, index, field=field, code=code)
 
 
 class ForestFaults(Faults):
@@ -69,6 +89,7 @@ class ForestFaults(Faults):
         faults = sorted(list_faults(forest), key=lambda fault: fault.site)
         self.listed = [faults[index] for index in sample(len(faults), MOST_FAULTS, rng)]
         self.total, self.count, self.widths = len(faults), len(self.listed), forest.encoder.widths
+        self.encoder = forest.encoder
         self._word_work = 200 + 0.5 * len(forest.gates) + 3 * len(self.widths)
         self._conditions = np.array([fault.when.row for fault in self.listed], np.int32)
         self._rows = np.array([(fault.field, fault.code, fault.site) for fault in self.listed])

@@ -10,6 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.encoder import Encoder
+from gatewood.models.encoding.words import Words, from_fields, to_fields
+
 Codes = NDArray[np.unsignedinteger]
 """A row for each word, and a column for each field."""
 
@@ -39,6 +42,14 @@ class Faults(ABC):
     """How many words are best simulated together."""
     work = 0.0
     """What all simulation so far has cost."""
+    encoder: Encoder | None = None
+    """It lays out the fields, if they are a table's."""
+
+    def words(self, codes: Codes) -> Words:
+        return self.encoder.pack(codes.T) if self.encoder else from_fields(codes, self.widths)
+
+    def codes(self, words: Words) -> Codes:
+        return self.encoder.unpack(words).T if self.encoder else to_fields(words, self.widths)
 
     @abstractmethod
     def simulate(self, codes: Codes, faults: NDArray, shown: NDArray) -> tuple[NDArray, NDArray]:

@@ -1,15 +1,18 @@
 """The literals from which the trainer may choose, and what each costs in LUTs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.encoding.declared import RawRange
 from gatewood.models.encoding.fields import CategoryField, Field, NumericField
 from gatewood.models.encoding.runs import Runs, find_runs
 from gatewood.models.errors import InputError
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf, unread_bits
+from gatewood.models.logic.comparisons import comparison_luts
 
 LITERALS_IN_ALL = 5600
 """Shared among the fields, so that time and memory grow slowly with their number."""
@@ -19,6 +22,9 @@ LEAST_SHARE = 0.0002
 """Of the rows, on each side of a threshold that the answers do not call for."""
 PRIOR_ROWS = 20
 """Keeps a rare category from looking extreme by chance."""
+
+Chooser = Callable[[int, int], int]
+"""Gives the cheapest threshold above one code and up to another."""
 
 
 def candidate_literals(
@@ -40,8 +46,9 @@ def candidate_literals(
                 for place in places[field.column]
                 if isinstance(other := fields[place], NumericField) and other.scale > field.scale
             ]
-            thresholds = _thresholds(_beyond(closer, column), field.width, share)
-            thresholds = _with_edges(thresholds, find_runs(column, labels))
+            roundest = field.roundest if isinstance(field, RawRange) else _roundest
+            thresholds = _thresholds(_beyond(closer, column), field.width, share, roundest)
+            thresholds = _with_edges(thresholds, find_runs(column, labels), roundest)
             if field.least_code and 1 not in thresholds:
                 thresholds.append(1)
             literals += [AtLeast(index, threshold) for threshold in thresholds]
@@ -58,19 +65,22 @@ def _beyond(closer: list[tuple[NumericField, NDArray]], codes: NDArray) -> NDArr
     return codes[np.all(at_ends, axis=0)] if closer else codes
 
 
-def _with_edges(thresholds: list[int], runs: Runs) -> list[int]:
+def _roundest(low: int, high: int) -> int:
+    zeros = (low ^ high).bit_length() - 1
+    return high >> zeros << zeros
+
+
+def _with_edges(thresholds: list[int], runs: Runs, roundest: Chooser) -> list[int]:
     """Cut where a run of one answer ends, at the roundest code in the middle half of the gap."""
     for edge in runs.edges:
         below, above = runs.levels[edge - 1 : edge + 1].tolist()
         margin = (above - below) // 4
-        low, high = below + margin, above - margin
-        shift = (low ^ high).bit_length() - 1
         thresholds = [each for each in thresholds if not below < each <= above]
-        thresholds.append(high >> shift << shift)
+        thresholds.append(roundest(below + margin, above - margin))
     return sorted(thresholds)
 
 
-def _thresholds(codes: NDArray, width: int, most: int) -> list[int]:
+def _thresholds(codes: NDArray, width: int, most: int, roundest: Chooser) -> list[int]:
     """Cut the codes at round numbers, which are cheap, always in the most crowded interval."""
     counts = np.bincount(codes, minlength=2**width)
     below, levels_below = ([0, *tally.cumsum().tolist()] for tally in (counts, counts > 0))
@@ -85,7 +95,7 @@ def _thresholds(codes: NDArray, width: int, most: int) -> list[int]:
     while intervals and len(thresholds) < most:
         low, high = interval = max(intervals, key=crowding)
         intervals.remove(interval)
-        middle = (low + high) // 2
+        middle = roundest(low, high - 1)
         lower, upper = below[middle] - below[low], below[high] - below[middle]
         if lower and upper and least_side <= below[middle] <= len(codes) - least_side:
             thresholds.append(middle)
@@ -112,6 +122,27 @@ def _groups(codes: NDArray, labels: NDArray, width: int) -> list[tuple[int, ...]
         ranking = seen[np.argsort(-rate, kind="stable")].tolist()
         groups += [tuple(sorted(ranking[:cut])) for cut in cuts]
     return list(dict.fromkeys(groups))
+
+
+def literal_pricer(fields: Sequence[Any], literals: Sequence[Any]) -> Callable[[NDArray], NDArray]:
+    """A function from the uses that a forest makes of each literal to the price of each.
+
+    The comparisons of a raw word share the gates that read its high bits, and so their price.
+    """
+    if not isinstance(fields[0], RawRange):
+        prices = np.array([literal_price(item, fields[item.field].width) for item in literals])
+        return lambda uses: prices
+    ranges: list[RawRange] = [fields[item.field] for item in literals]
+    columns = np.unique([each.column for each in ranges], return_inverse=True)[1]
+    alone, shared = np.array(list(map(_raw_prices, ranges, literals))).T
+    return lambda uses: shared + (alone - shared) / np.bincount(columns, uses > 0).clip(1)[columns]
+
+
+def _raw_prices(field: RawRange, literal: AtLeast) -> tuple[int, int]:
+    """As the only comparison of its column, and as one of many."""
+    threshold, span = int(field.starts[literal.threshold]), int(np.ptp(field.starts))
+    alone = comparison_luts(threshold, field.raw.width)
+    return alone, min(alone, max(1, comparison_luts(threshold, (span - 1).bit_length())))
 
 
 def literal_price(literal: Literal, width: int) -> float:
