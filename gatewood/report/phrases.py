@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from math import floor, log10
+from math import floor, inf, log10
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.encoding.fields import CategoryField, Field, NumericField
+from gatewood.models.encoding.fields import CategoryField, Field, NumericField, RankField, RawField
 from gatewood.report.rules import Group, Rule, joined
 
 
@@ -50,6 +50,8 @@ class Column:
         if isinstance(first := self.fields[0], CategoryField):
             known = first.missing_code < len(first.categories)
             return str(first.categories[first.missing_code]) if known else None
+        if isinstance(first, RankField | RawField):
+            return None
         middles = [
             Decimal(field.offset + (field.missing_code + 0.5) / field.scale)
             for field in self.fields
@@ -67,6 +69,10 @@ class Column:
         """What each field's codes cover, roughly."""
         if isinstance(first := self.fields[0], CategoryField):
             return [f"{len(first.categories)} categories"]
+        if isinstance(first, RankField):
+            return [f"every number, in {len(first.thresholds) + 1:,} ranges"]
+        if isinstance(first, RawField):
+            return [f"{raw_value(first, 0)} to {raw_value(first, first.top)}"]
         widest_last = sorted(self.fields, key=lambda field: 2**field.width / field.scale)
         return [_span(field, self.precision) for field in widest_last]
 
@@ -82,16 +88,24 @@ def worded(rule: Rule, fields: Sequence[Field], columns: dict[str, Column]) -> G
     if isinstance(rule, Group):
         return joined(rule.needs_all, [worded(part, fields, columns) for part in rule.parts])
     field = fields[rule.field]
+    if isinstance(field, RawField):
+        held = np.array([rule.codes >> place & 1 for place in range(len(rule.starts))], bool)
+        ends = np.take([*rule.starts, field.top + 1], _runs(held)).tolist()
+        return joined(False, [_within(field, columns[field.column], *each) for each in ends])
     holds = np.array([*f"{rule.codes:0{2**field.width}b}"[::-1]]) == "1"
     if isinstance(field, CategoryField):
         return _among(field, holds)
+    runs = (_runs(holds[field.least_code :]) + field.least_code).tolist()
     column = columns[field.column]
-    edges = np.diff(holds[field.least_code :], prepend=False, append=False)
-    runs = (np.flatnonzero(edges) + field.least_code).reshape(-1, 2).tolist()
-    phrases = [_within(field, column.precision, first, end) for first, end in runs]
+    phrases = [_within(field, column, first, end) for first, end in runs]
     if column.stand_in is None and holds[field.missing_code]:
         phrases.append(Phrase(field.column, "is missing"))
     return joined(False, phrases)
+
+
+def _runs(holds: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The first place, and the one after the last, of each."""
+    return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _among(field: CategoryField, holds: NDArray[np.bool_]) -> Phrase:
@@ -112,10 +126,22 @@ def _among(field: CategoryField, holds: NDArray[np.bool_]) -> Phrase:
     return Phrase(field.column, "is one of" if inside[1:] else "is", categories=inside)
 
 
-def _within(field: NumericField, unit: Decimal, first: int, end: int) -> Phrase:
+def _within(
+    field: NumericField | RankField | RawField, column: Column, first: int, end: int
+) -> Phrase:
     """The values whose codes are from `first` up to `end`. The two end codes have no bound."""
-    has_floor, has_ceiling = first > field.least_code, end < 2**field.width
-    (low, from_low), (high, from_high) = (_boundary(field, unit, code) for code in (first, end))
+    if isinstance(field, RankField):
+        edges = -inf, *field.thresholds, inf
+        ends = [_threshold(edges[code - field.least_code]) for code in (first, end)]
+        count = field.least_code + len(edges) - 1
+    elif isinstance(field, RawField):
+        ends = [(raw_value(field, code), True) for code in (first, end)]
+        count = 2**field.width
+    else:
+        ends = [_boundary(field, column.precision, code) for code in (first, end)]
+        count = 2**field.width
+    has_floor, has_ceiling = first > field.least_code, end < count
+    (low, from_low), (high, from_high) = ends
     if has_ceiling:
         before = f"{low} {'≤' if from_low else '<'}" if has_floor else ""
         return Phrase(field.column, f"{'<' if from_high else '≤'} {high}", before)
@@ -127,6 +153,18 @@ def _boundary(field: NumericField, unit: Decimal, code: int) -> tuple[str, bool]
     """The number at which `code` starts, and whether that number itself has the code."""
     nearest = Decimal(field.offset + code / field.scale).quantize(unit)
     return number(nearest), _code(field, nearest) >= code
+
+
+def raw_value(field: RawField, code: int) -> str:
+    return number((code + field.word.low) * Decimal(str(field.step)))
+
+
+def _threshold(least: float) -> tuple[str, bool]:
+    """As `_boundary`. Where rounding to float32 sets the threshold, that float is the shorter."""
+    with np.errstate(over="ignore"):
+        below, at = np.float32(np.nextafter(least, -inf)), np.float32(least)
+    nearest = Decimal(str(at) if below < at else f"{least:.15g}")
+    return number(nearest), float(nearest) >= least
 
 
 def _code(field: NumericField, value: Decimal) -> int:

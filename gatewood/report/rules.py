@@ -1,7 +1,7 @@
 """A forest's gates as nested ANDs and ORs of conditions on single fields."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import combinations
 from typing import Any
@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.encoding.fields import CategoryField, Field
+from gatewood.models.encoding.fields import CategoryField, Field, NumericField, RankField, RawField
 from gatewood.models.forest.golden import Forest
+from gatewood.models.forest.literals import AtLeast, Literal
 
 LARGEST = 600
 DEEPEST = 40
 """Gates that share inputs can unfold into a rule of any size, which nobody could read."""
+LISTED_BITS = 8
+"""A test of one bit of a wider raw word is true in too many ranges to list."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,11 @@ class Condition:
     codes: int
     possible: int
     """Likewise, the codes that the encoder can give."""
+    starts: tuple[int, ...] = ()
+    """A raw word has too many codes, so there bit c stands for those from `starts[c]` on."""
 
     def __invert__(self) -> "Condition":
-        return Condition(self.field, self.possible & ~self.codes, self.possible)
+        return replace(self, codes=self.possible & ~self.codes)
 
 
 Rule = Group | Condition
@@ -58,12 +63,11 @@ Rule = Group | Condition
 def signal_rules(forest: Forest) -> list[Rule | None]:
     """The rule of each signal, or None where it is too large."""
     fields = forest.encoder.fields
-    rules: list[Rule | None] = []
+    starts = [{0} for _ in fields]
     for literal in forest.literals:
-        field = fields[literal.field]
-        holds = np.packbits(literal.holds(np.arange(2**field.width)), bitorder="little")
-        codes, possible = int.from_bytes(holds.tobytes(), "little"), _possible_codes(field)
-        rules.append(joined(True, [Condition(literal.field, codes & possible, possible)]))
+        if isinstance(literal, AtLeast):
+            starts[literal.field].add(literal.threshold)
+    rules = [_rule(item, fields[item.field], starts[item.field]) for item in forest.literals]
     for table, sources in forest.gates:
         inputs = [rule for source in sources if (rule := rules[source]) is not None]
         rule = (
@@ -74,9 +78,26 @@ def signal_rules(forest: Forest) -> list[Rule | None]:
     return rules
 
 
-def _possible_codes(field: Field) -> int:
+def _rule(literal: Literal, field: Field, thresholds: set[int]) -> Rule | None:
+    starts: tuple[int, ...] = ()
+    if not isinstance(field, RawField):
+        possible = _possible_codes(field)
+    elif field.width <= LISTED_BITS or isinstance(literal, AtLeast):
+        starts = tuple(range(2**field.width) if field.width <= LISTED_BITS else sorted(thresholds))
+        possible = 2 ** len(starts) - 1
+    else:
+        return None
+    listed = np.array(starts) if starts else np.arange(2**field.width)
+    holds = np.packbits(literal.holds(listed), bitorder="little")
+    codes = int.from_bytes(holds.tobytes(), "little") & possible
+    return joined(True, [Condition(literal.field, codes, possible, starts)])
+
+
+def _possible_codes(field: CategoryField | NumericField | RankField) -> int:
     if isinstance(field, CategoryField):
         least, count = 0, len(field.categories)
+    elif isinstance(field, RankField):
+        least, count = field.least_code, field.least_code + len(field.thresholds) + 1
     else:
         least, count = field.least_code, 2**field.width
     return (1 << count) - (1 << least) | 1 << field.missing_code
@@ -93,7 +114,7 @@ def joined(needs_all: bool, parts: Iterable[Any]) -> Any:
             if isinstance(part, Condition):
                 other = conditions.get(part.field, part).codes
                 codes = part.codes & other if needs_all else part.codes | other
-                conditions[part.field] = Condition(part.field, codes, part.possible)
+                conditions[part.field] = replace(part, codes=codes)
             else:
                 (groups if isinstance(part, Group) else leaves).append(part)
     for condition in conditions.values():

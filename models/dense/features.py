@@ -110,7 +110,7 @@ class _Column:
     def rescaled(self, width: int, height: float) -> tuple[Field, NDArray]:
         """The field with its codes spread over a share of a new width, and each old code's new."""
         field, codes = self.field, np.arange(2**self.field.width)
-        if isinstance(field, CategoryField):
+        if not isinstance(field, NumericField):
             return replace(field, width=width), codes
         top, first = 2**width - 1, self.least + 0.5
         gain = (1 if self.is_bent else height) * (top - self.least) / self.length

@@ -104,8 +104,8 @@ def rounded(table: Table, features: pd.DataFrame, fields: tuple[RawField, ...]) 
             if word.step == 1:
                 row = between.argmax()
                 raise InputError(
-                    f"{table.place(row)} of column {name!r} is {values[row]:.12g}, but {word} holds "
-                    f"whole numbers; give the word a step{_suggestion(word, values)}"
+                    f"{table.place(row)} of column {name!r} is {values[row]:.12g}, but {word} "
+                    f"holds whole numbers; give the word a step{_suggestion(word, values)}"
                 )
             coarse += [name] * bool(np.ptp(steps) < FEWEST_STEPS and np.ptp(values))
         columns[name] = numbers.to_numpy() if word.step == 1 else steps * word.step

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gatewood.models.encoding.raw import Word
 
 
@@ -74,10 +77,28 @@ class RawField:
         return 1 / self.step
 
 
-Field: TypeAlias = NumericField | CategoryField | RawField
+@dataclass(frozen=True)
+class RankField:
+    """code = `least_code` + how many of the rising `thresholds` are at most the value."""
+
+    column: str
+    width: int
+    thresholds: tuple[float, ...]
+    missing_code: int
+    least_code: int = 0
+    """1 where code 0 is kept for missing values."""
+
+    def codes(self, values: NDArray[np.float64]) -> NDArray[np.intp]:
+        ranks = np.searchsorted(self.thresholds, values, "right")
+        return np.where(np.isnan(values), self.missing_code, self.least_code + ranks)
+
+
+Field: TypeAlias = NumericField | CategoryField | RawField | RankField
 
 
 def field_from_json(content: dict[str, Any]) -> Field:
     if "categories" in content:
         return replace(CategoryField(**content), categories=tuple(content["categories"]))
+    if "thresholds" in content:
+        return replace(RankField(**content), thresholds=tuple(content["thresholds"]))
     return RawField(**content) if "signed" in content else NumericField(**content)

@@ -12,7 +12,7 @@ from gatewood.models.data.columns import listed, match_labels
 from gatewood.models.data.table import as_table
 from gatewood.models.data.values import as_numbers
 from gatewood.models.encoding.encoder import Encoder
-from gatewood.models.encoding.fields import CategoryField, Field, NumericField, RawField
+from gatewood.models.encoding.fields import CategoryField, Field, NumericField, RankField, RawField
 from gatewood.models.encoding.matching import matched_columns
 from gatewood.models.errors import InputError
 from gatewood.models.kernels import inline_kernel, kernel
@@ -76,7 +76,7 @@ def _raw_codes(fields: Sequence[Any], columns: Any) -> Encoded:
     codes, strays = np.empty((len(fields), count), kind), {}
     for row, field in zip(codes, fields, strict=True):
         word = field.word
-        steps = word.steps(columns[field.column] if field.column in columns else [0]) - word.low
+        steps = word.steps(columns.get(field.column, [0])) - word.low
         row[:] = held = steps.clip(0, field.top)
         if beyond := np.count_nonzero(held != steps):
             strays[field.column] = beyond
@@ -106,7 +106,11 @@ def encode_features(fields: Sequence[Field], features: pd.DataFrame) -> Encoded:
     names = [field.column for field in fields if isinstance(field, NumericField)]
     codes, strays = _encode_numbers(fields, *_matrix(features, names))
     for row, field in zip(codes, fields, strict=True):
-        if isinstance(field, CategoryField):
+        if isinstance(field, RankField):
+            row[:] = field.codes(
+                as_numbers(features[field.column]).to_numpy(float, na_value=np.nan)
+            )
+        elif isinstance(field, CategoryField):
             found = match_labels(features[field.column], field.categories)
             row[:] = np.where(found < 0, field.missing_code, found)
             if unseen := int(((found < 0) & features[field.column].notna()).sum()):

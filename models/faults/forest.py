@@ -28,7 +28,7 @@ class Fault(NamedTuple):
     number: int
     """Of the gate, signal, literal, vote or bias."""
     detail: int
-    """The table's entry, the stuck level, the set's code, the word's bit, or what is added to the number."""
+    """The table's entry, the stuck level, the set's code, the bit, or what the number gains."""
     site: int
     """The signal that it inverts. Past the signals, sites lower and raise each score by one."""
     when: Gate = ALWAYS

@@ -40,7 +40,7 @@ def candidate_literals(
         if isinstance(field, CategoryField):
             literals += [HasBit(index, place) for place in range(field.width)]
             literals += [OneOf(index, group) for group in _groups(column, labels, field.width)]
-        else:
+        elif isinstance(field, NumericField):
             closer = [
                 (other, codes[place])
                 for place in places[field.column]

@@ -107,8 +107,8 @@ def _chain(literal: Literal, field: RawRange, place: int) -> list[tuple[int, Lit
         return [(OR, AtLeast(place, int(starts[literal.threshold])))]
     assert isinstance(literal, HasBit), "a raw word has no categories"
     weight, first, end = 1 << literal.place, int(starts[0]), int(starts[-1])
-    if first % (2 * weight) or (np.diff(starts) != 1).any():
-        flips = starts[weight:-1:weight].tolist()
+    flips = starts[weight:-1:weight].tolist()
+    if len(flips) == 1 or first % (2 * weight) or (np.diff(starts) != 1).any():
         return [(XOR, AtLeast(place, flip)) for flip in flips if flip <= top]
     # The word has the very bit, and beyond the range the bit of its nearest code.
     ends = [(AND, AtLeast(place, first)), (OR, AtLeast(place, end))]

@@ -5,9 +5,9 @@ threshold there takes those two outcomes and its own few bits: mostly one gate, 
 number is.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from gatewood.models.logic.arithmetic import Number, at_least
@@ -58,10 +58,11 @@ def _plan(thresholds: tuple[int, ...], bits: int, ends: int) -> _Plan:
 
     best = _Plan(luts(thresholds), thresholds)
     for part_bits in range(1, bits) if len(thresholds) > 1 else ():
-        size, parts = 1 << part_bits, []
+        size, parts, spans = 1 << part_bits, [], defaultdict(list)
         own = {each for each in thresholds if each % size == 0}
-        for index, group in groupby(sorted({*thresholds} - own), lambda each: each >> part_bits):
-            start, inside = index * size, list(group)
+        for each in sorted({*thresholds} - own):
+            spans[each - each % size].append(each)
+        for start, inside in spans.items():
             part = _plan(tuple(each - start for each in inside), part_bits, 2)
             # A neighbouring span may share an end, so a tie is worth taking.
             if part.luts + luts({start, start + size} - own) <= luts(inside):
