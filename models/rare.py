@@ -3,16 +3,15 @@
 Answering with the likeliest class gives the best accuracy, but may never find a rare one.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.aim import NO_AIM, Aim
+from gatewood.models.errors import InputError
 from gatewood.models.progress import log
-
-if TYPE_CHECKING:
-    from gatewood.models.examples import Examples
-    from gatewood.models.picture.examples import PictureExamples
 
 RARE_SHARE = 0.2
 """A class is rare below this share of an even split: for two classes, a tenth of the rows."""
@@ -20,6 +19,8 @@ FEW_ROWS, MOST_REPEATS = 32, 16
 """A rare class is repeated up to so many rows, or else no penalty on size lets it be learned."""
 DECISION_SHARE = 0.25
 """The share held out where a decision point is chosen on it, which few rare rows must show."""
+HELD_ALARMS, MOST_HELD_SHARE = 10, 0.5
+"""For a low rate of false alarms more is held out, until so many of them are to be expected."""
 LEAST_HELD_ROWS = 6
 """Fewer rows of a rare class say nothing about a model, and training cannot spare them."""
 MOST_VALIDATION_ROWS, MOST_DECISION_ROWS = 8192, 65_536
@@ -39,6 +40,8 @@ class Parts(NamedTuple):
     """The model that is kept learns from these."""
     deciding: NDArray[np.intp]
     """Its decision points are chosen on these."""
+    unseen: bool = False
+    """Whether `deciding` is a fair sample of rows that are not in `final`."""
 
 
 def rare_classes(labels: NDArray) -> NDArray[np.intp]:
@@ -67,25 +70,39 @@ def sample(rows: NDArray, labels: NDArray, most: int, rng: np.random.Generator) 
     return rows[np.argsort(-repeats(labels)[rows], kind="stable")[:most]]
 
 
-def part_rows(
-    examples: "Examples | PictureExamples", share: float, rng: np.random.Generator
-) -> Parts:
+def part_rows(examples: Any, share: float, rng: np.random.Generator, aim: Aim = NO_AIM) -> Parts:
     """About a `share` is held. A table or a rare class too small to part is on both sides."""
     labels, rows = examples.labels, np.arange(len(examples.labels))
-    detection = is_detection(labels)
-    share = DECISION_SHARE if detection else min(share, MOST_VALIDATION_ROWS / len(rows))
+    apart = bool(aim.false_alarms) or is_detection(labels)
+    share = DECISION_SHARE if apart else min(share, MOST_VALIDATION_ROWS / len(rows))
+    if aim.false_alarms:
+        wanted = HELD_ALARMS / aim.false_alarms / np.count_nonzero(labels != aim.positive)
+        share = min(max(share, wanted), MOST_HELD_SHARE)
     training, held, method, _ = examples.split(share, rng)
     log.info("Validation rows: %s.", method)
+    if aim.false_alarms:
+        _check_rate(aim.false_alarms, np.count_nonzero(labels[held] != aim.positive))
     held = held if held.size else training
     for rare in rare_classes(labels):
         least = min(np.count_nonzero(labels[side] == rare) for side in (training, held))
         if least < LEAST_HELD_ROWS:
+            if aim.false_alarms and rare != aim.positive:
+                continue
             training, held = (np.union1d(side, rows[labels == rare]) for side in (training, held))
-            detection = False
-    if detection:
-        return Parts(training, held, training, held)
+            apart = False
+    if apart or aim.false_alarms:
+        return Parts(training, held, training, held, apart)
     # A child generator leaves the trainer's own stream as it was.
     return Parts(training, held, rows, sample(rows, labels, MOST_DECISION_ROWS, rng.spawn(1)[0]))
+
+
+def _check_rate(rate: float, held: int) -> None:
+    if held < (needed := ceil(1 / rate - 1e-9) - 1):
+        raise InputError(
+            f"a rate of {rate:g} false alarms can only be shown on {needed:,} or more held-back "
+            f"rows that are no alarm, and there are {held:,} to spare; give more rows, or a "
+            "higher --false-alarms"
+        )
 
 
 def f1_score(found: NDArray[np.bool_], wanted: NDArray[np.bool_]) -> float:

@@ -22,11 +22,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gatewood.boards.board import Board, load_board
 from gatewood.kinds import Kind
-from gatewood.kinds.settings import Budget, Columns
+from gatewood.kinds.settings import Budget, Columns, Decisions
 from gatewood.models.data.columns import match_labels
 from gatewood.models.data.table import Table, as_table
+from gatewood.models.decision import leads
 from gatewood.models.errors import InputError
 from gatewood.models.settings import Option, declared, settings_of
+from gatewood.models.weights import weighted_rows
 from gatewood.rtl.core import CoreOptions
 
 Finished = TypeVar("Finished")
@@ -82,16 +84,21 @@ class Estimator(_Placement, BaseEstimator):
 
 
 class Learner(Budget, Estimator):
-    """`fit` takes `groups`, the person or recording behind each row, to hold them out whole."""
+    """`fit` takes `groups`, the person or recording behind each row, to hold them out whole.
+
+    With `sample_weight`, rows are repeated in proportion to their weights.
+    """
 
     def _table(self, X: Any, reset: bool) -> Table:
         return as_table(X, self._kind.name)
 
-    def _fit(self, table: Table, groups: Any, **given: Any) -> None:
+    def _fit(self, table: Table, groups: Any, weights: Any = None, **given: Any) -> None:
         if groups is not None:
             check_consistent_length(table.frame, groups)
             table = replace(table, groups=column_or_1d(groups))
         settings = self._settings(**given)
+        if weights is not None:
+            table = table.take(weighted_rows(weights, len(table), settings.seed))
         self.model_ = self._train(self._kind.training.prepare(table, settings), settings)
 
     def _train(self, data: Any, settings: Any) -> Any:
@@ -113,22 +120,46 @@ class Learner(Budget, Estimator):
         return table
 
 
-class AnyClassifier(ClassifierMixin, Learner):
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+class AnyClassifier(ClassifierMixin, Decisions, Learner):
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         table = self._training_table(X, y)
         y = column_or_1d(y)
         check_classification_targets(y)
-        self._fit(table, groups, task="classify")
+        self._fit(table, groups, sample_weight, task="classify")
         labels = np.unique(y)
         places = match_labels(pd.Series(labels), self.model_.target.names)
-        self.classes_ = labels[np.argsort(places)]
+        self.classes_ = labels[np.argsort(places)][np.count_nonzero(places < 0) :]
         return self
+
+    def predict(self, X: Any) -> NDArray:
+        best = self._totals(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def is_unsure(self, X: Any) -> NDArray[np.bool_]:
+        """Whether the circuit marks each answer as unsure. `predict` gives its best guess."""
+        return np.abs(leads(self._totals(X))) < self.model_.decision.unsure
+
+    def _totals(self, X: Any) -> NDArray:
+        check_is_fitted(self)
+        return self.model_.row_scores(self._table(X, reset=False))
 
     @classmethod
     def from_model(cls, model: Any) -> Self:
         classifier = super().from_model(model)
         classifier.classes_ = np.array(model.target.names)
         return classifier
+
+
+class Calibrated(AnyClassifier):
+    def decision_function(self, X: Any) -> NDArray:
+        """Each class's integer score, or for two classes the second's lead."""
+        totals = self._totals(X)
+        return (leads(totals) if totals.shape[1] == 2 else totals).astype(float)
+
+    def predict_proba(self, X: Any) -> NDArray:
+        """Each class's chance on new rows, whatever has moved the decision point of `predict`."""
+        totals = self._totals(X)
+        return self.model_.chances(totals)
 
 
 class TableEstimator(Columns, Learner):
@@ -160,12 +191,16 @@ class Classifier(AnyClassifier, TableEstimator):
         codes = self._codes(X)
         return self.classes_[self.model_.answer_codes(codes)]
 
+    def _totals(self, X: Any) -> NDArray:
+        codes = self._codes(X)
+        return self.model_.class_scores(codes)
+
 
 class Regressor(RegressorMixin, TableEstimator):
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         table = self._training_table(X, y)
         assert_all_finite(column_or_1d(y, dtype=float), input_name="y")
-        self._fit(table, groups, task="regress")
+        self._fit(table, groups, sample_weight, task="regress")
         return self
 
     def predict(self, X: Any) -> NDArray:

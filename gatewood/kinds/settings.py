@@ -1,7 +1,7 @@
 """The settings that several kinds share."""
 
 from dataclasses import KW_ONLY
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
@@ -69,6 +69,39 @@ class Columns(Grouped):
     @property
     def roles(self) -> Roles:
         return Roles(self.ignore, self.use, self.group)
+
+
+@declared
+class Decisions:
+    """Where a classifier decides, and when it will not."""
+
+    _: KW_ONLY
+    false_alarms: Annotated[
+        float | None,
+        Interval(gt=0, lt=1),
+        Option(
+            "the most share of the other classes' new rows that may be answered as --positive, "
+            "such as 0.01",
+            "RATE",
+        ),
+    ] = None
+    positive: Annotated[
+        str | bool | int | float | None,
+        Option("the class that is an alarm (default: the rarer of two)", "CLASS", wanted="a class"),
+    ] = None
+    class_weight: Annotated[
+        str | dict[Any, float] | None,
+        Option(
+            "what a mistake on each class costs: balanced, or CLASS=WEIGHT,... (default: 1 each)",
+            "WEIGHTS",
+            wanted="'balanced', or a weight for each class",
+        ),
+    ] = None
+    unsure: Annotated[
+        int | None,
+        Interval(ge=1, le=2**30),
+        Option("answer unsure if the winner leads by less than this; `eval` lists leads", "LEAD"),
+    ] = None
 
 
 @declared

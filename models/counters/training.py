@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.aim import NO_AIM, Aim
 from gatewood.models.counters.circuit import assemble
 from gatewood.models.counters.coder import Coder, class_code, level_code
 from gatewood.models.counters.pruning import Pruned, best_at
@@ -17,14 +18,14 @@ from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import transpose
 from gatewood.models.forest.compaction import compact
-from gatewood.models.forest.diagram import diagram_forests
+from gatewood.models.forest.diagram import SURE_STEP, diagram_forests
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.pool import EXTREME, deviations
 from gatewood.models.forest.selection import Judge, Sizer
 from gatewood.models.forest.trees import firing
 from gatewood.models.levels import quantised, sparsely_quantised
 from gatewood.models.progress import log, progress_bar
-from gatewood.models.rare import is_detection, part_rows, repeats, sample
+from gatewood.models.rare import Parts, is_detection, part_rows, repeats, sample
 from gatewood.models.threads import parallel_map
 
 MOST_ROWS = 65_536
@@ -36,6 +37,8 @@ VOTER_COUNTS = (1, 3, 5, 7, 9, 11, 15, 19, 25, 31, 39, 49, 63, 81, MOST_VOTERS)
 """Those at which the forest is measured."""
 SURE_VOTERS = 15
 """A narrow vote that is right on every training row does worse on new rows than a wide one."""
+VOTER_STEP = 1.0
+"""The log odds that a vote is taken to stand for."""
 QUANTITY_VOTERS = 9
 LONE_BIT_PASSES = 4
 """A lone bit can afford more passes, which functions such as the multiplexer need."""
@@ -50,17 +53,19 @@ LEAST_GAIN = 0.01
 class CounterTrainer:
     useful_luts = np.inf
 
-    def __init__(self, examples: Examples, sizer: Sizer, seed: int, **settings: Any) -> None:
+    def __init__(
+        self, examples: Examples, sizer: Sizer, seed: int, aim: Aim = NO_AIM, **settings: Any
+    ) -> None:
         if examples.pictures.size:
             raise InputError("the counters rule does not distort pictures; leave out --image")
         self._settings, self._encoder = Settings(**settings), examples.encoder
         self._rng = rng = np.random.default_rng(seed)
-        rows = deciding = np.arange(len(examples.labels))
+        rows, parts = np.arange(len(examples.labels)), None
         self._measure = "Training accuracy" if examples.classes else "Training r2"
-        if is_detection(examples.labels):
-            _, _, rows, deciding = part_rows(examples, 0, rng)
-            self._measure = "F1 of the rare class"
-        self._diagrams = diagram_forests(examples)
+        if aim.false_alarms or is_detection(examples.labels):
+            parts = part_rows(examples, 0, rng, aim)
+            rows = parts.final
+            self._measure = "Share of alarms found" if aim.false_alarms else "F1 of the rare class"
         self._target: Target
         self._outputs: list[int] = []
         truth = labels = examples.labels
@@ -79,7 +84,10 @@ class CounterTrainer:
             self._code = level_code(labels.max() + 1, rng)
         most = min(MOST_ROWS, MOST_SCORES // len(self._code))
         kept = sample(rows, truth, most, rng)
-        self._judge = Judge(examples, kept if rows is deciding else deciding, sizer)
+        self._judge = Judge(examples, parts or Parts(kept, kept, kept, kept), sizer, aim)
+        self._diagrams = [
+            self._judge.decided(each, SURE_STEP) for each in diagram_forests(examples)
+        ]
         self._codes, self._labels = examples.codes[:, kept], labels[kept]
         self._repeats = (repeats(truth) if examples.classes else _extremity(truth))[kept]
         self._coder = Coder(self._encoder.fields, self._codes, self._labels, rng)
@@ -117,7 +125,8 @@ class CounterTrainer:
 
     def trim(self) -> Forest:
         """The best on the training rows of the forests that pruning brings within budget."""
-        best, chosen, least = self._guess, 0, self._judge.error(self._guess)
+        best, chosen = self._judge.decided(self._guess, VOTER_STEP), 0
+        least = self._judge.error(best)
         for voters in self._counts:
             forest = self._pruned_to_fit(voters)
             if forest and (error := self._judge.error(forest)) <= (1 - LEAST_GAIN) * least:
@@ -158,7 +167,7 @@ class CounterTrainer:
         forest = assemble(
             trees, self._coder, self._code, self._encoder, self._target, self._outputs
         )
-        return self._judge.with_decision_points(forest)
+        return self._judge.decided(forest, VOTER_STEP)
 
     def _constant(self, target: Target, *biases: int) -> Forest:
         return Forest(

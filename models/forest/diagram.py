@@ -18,6 +18,8 @@ from gatewood.models.levels import MOST_LEVELS, group_means
 
 MOST_ROWS = 4096
 """Of distinct rows. The diagram of a larger table takes long to build, and seldom fits."""
+SURE_STEP = 5.0
+"""The log odds of a diagram's vote, which is never in doubt."""
 
 
 class _Edge(NamedTuple):

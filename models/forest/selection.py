@@ -1,15 +1,15 @@
 """Judging finished forests, whichever rule trained them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gatewood.models.aim import Aim
+from gatewood.models.deciding import Decider
 from gatewood.models.examples import Examples
 from gatewood.models.forest.compaction import compact
 from gatewood.models.forest.golden import Forest
-from gatewood.models.rare import class_error, decision_shifts, is_detection, rare_classes
+from gatewood.models.rare import Parts
 
 Sizer = Callable[[Forest], tuple[float, int]]
 """Gives a forest's size and the size that it may have, in LUTs."""
@@ -18,23 +18,22 @@ Sizer = Callable[[Forest], tuple[float, int]]
 class Judge:
     """It takes forests that are not yet compacted, and so read the examples' own codes."""
 
-    def __init__(self, examples: Examples, rows: NDArray, sizer: Sizer) -> None:
+    def __init__(self, examples: Examples, parts: Parts, sizer: Sizer, aim: Aim) -> None:
+        rows, self._classify, self._sizer = parts.deciding, bool(examples.classes), sizer
         self._codes, self._labels = examples.codes.take(rows, axis=1), examples.labels[rows]
-        self._classify, self._sizer = bool(examples.classes), sizer
-        self._rare = rare_classes(examples.labels)
-        self._detected = int(self._rare[0]) if is_detection(examples.labels) else None
+        self._decider = Decider(examples, parts, aim)
 
-    def with_decision_points(self, forest: Forest) -> Forest:
-        if not self._rare.size:
+    def decided(self, forest: Forest, step: float) -> Forest:
+        """A classifier gets its decision points. `step` is the log odds of a vote of one."""
+        if not self._classify:
             return forest
-        shifts = decision_shifts(forest.scores(self._codes), self._labels, self._rare)
-        return replace(forest, biases=tuple((forest.biases + shifts).tolist()))
+        return self._decider.decide(forest, lambda _: forest.class_scores(self._codes), step)
 
     def error(self, forest: Forest) -> float:
-        """1 less the accuracy, the F1 of a rare class of two, or R squared."""
+        """For a quantity, 1 less R squared."""
         answers = forest.answer_codes(self._codes)
         if self._classify:
-            return class_error(answers, self._labels, self._detected)
+            return self._decider.error(answers)
         return 1 - forest.target.score(answers, self._labels)["r2"]
 
     def size(self, forest: Forest) -> tuple[float, int]:

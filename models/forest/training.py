@@ -5,12 +5,14 @@ from copy import copy, deepcopy
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.aim import NO_AIM, Aim
+from gatewood.models.chances import fit_chances
 from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import plane_maker
 from gatewood.models.forest.calibration import calibrate
 from gatewood.models.forest.candidates import candidate_literals, literal_price
 from gatewood.models.forest.compaction import compact
-from gatewood.models.forest.diagram import diagram_forests
+from gatewood.models.forest.diagram import SURE_STEP, diagram_forests
 from gatewood.models.forest.distortion import Distortion
 from gatewood.models.forest.export import export_forest
 from gatewood.models.forest.golden import Forest
@@ -80,12 +82,12 @@ PICTURE_SWEEPS, PICTURE_ROWS = 4, 3
 
 
 class Trainer:
-    def __init__(self, examples: Examples, sizer: Sizer, seed: int) -> None:
+    def __init__(self, examples: Examples, sizer: Sizer, seed: int, aim: Aim = NO_AIM) -> None:
         self._examples, self._rng = examples, np.random.default_rng(seed)
-        self._parts = part_rows(examples, VALIDATION_SHARE, self._rng)
-        self._judge = Judge(examples, self._parts.deciding, sizer)
+        self._parts = part_rows(examples, VALIDATION_SHARE, self._rng, aim)
+        self._judge = Judge(examples, self._parts, sizer, aim)
         self._is_table = examples.is_truth_table
-        self._kept = diagram_forests(examples)
+        self._kept = [self._judge.decided(each, SURE_STEP) for each in diagram_forests(examples)]
         """Finished forests, any of which may prove better than the last."""
         self._least_errors: dict[int, float] = {}
         """Those of the kept forests, by size."""
@@ -103,6 +105,8 @@ class Trainer:
         self._search = Search(prices, self._objective.scores / step, terms)
         self._curve, self._sweeps, self._pool_size = LearningCurve(), 0, 1
         self._budget = self._overhead = 0.0
+        self._sharpening = 1.0
+        """How much surer than its logits the forest may be, going by the validation rows."""
         self.useful_luts = np.inf
         """The size past which growth no longer helped on the validation rows."""
 
@@ -112,6 +116,9 @@ class Trainer:
             validation = Shard.of_rows(self._planes_of, self._examples, parts.held)
             self._draw_on(parts.training, DISTORTIONS[1] if pictures else None)
             self._grow(validation)
+            if self._examples.classes:
+                logits = self._search.scorer()(validation.planes)[:, : len(parts.held)]
+                self._sharpening = fit_chances(logits, validation.labels)[0]
             if pictures:
                 self._draw_on(parts.final, self._best_distortion(parts.training, validation))
             else:
@@ -262,7 +269,7 @@ class Trainer:
         search = copy(self._search)
         if self._examples.classes:
             calibrate(search, self._pool.real[0], self._objective)
-        return self._judge.with_decision_points(self._export(search))
+        return self._judge.decided(self._export(search), self._sharpening * search.terms.step)
 
     def _measure(self, forest: Forest) -> float:
         """The real size. What the prices leave out of it is kept as the overhead."""

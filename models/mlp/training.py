@@ -1,6 +1,7 @@
 """From examples to an integer network, with whatever was left open chosen from the data."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from math import ceil, inf, log2
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from gatewood.models.aim import NO_AIM, Aim
+from gatewood.models.deciding import Decider
 from gatewood.models.dense.features import Features
 from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.errors import InputError
@@ -19,7 +22,7 @@ from gatewood.models.mlp.network import Network
 from gatewood.models.mlp.rounding import rounded_layers
 from gatewood.models.mlp.settings import NARROW, Settings
 from gatewood.models.progress import progress_bar
-from gatewood.models.rare import decision_shifts, part_rows, rare_classes, repeats, sample
+from gatewood.models.rare import part_rows, repeats, sample
 
 STRENGTHS = (0.016, 0.08, 0.4, 2, 10, 50)
 """The weight decays that may be tried, times the number of rows."""
@@ -70,7 +73,12 @@ def default_hidden(rows: int) -> Iterator[tuple[int, ...]]:
 
 
 def train_network(
-    examples: Examples, features: Features, hidden: tuple[int, ...], settings: Settings, seed: int
+    examples: Examples,
+    features: Features,
+    hidden: tuple[int, ...],
+    settings: Settings,
+    seed: int,
+    aim: Aim = NO_AIM,
 ) -> tuple[Perceptron, FloatNetwork]:
     targets, offset, scale = examples.labels, 0.0, 1.0
     if not examples.classes:
@@ -81,7 +89,7 @@ def train_network(
     data, activations = TrainingSet.of(features.values, targets), settings.activations(hidden)
     sizes = (features.values.shape[1], *hidden, len(examples.classes) or 1)
     labels, rng = examples.labels, np.random.default_rng(seed)
-    parts, times = part_rows(examples, VALIDATION_SHARE, rng), repeats(labels)
+    parts, times = part_rows(examples, VALIDATION_SHARE, rng, aim), repeats(labels)
 
     # How BLAS shares a product among threads can change its rounding.
     with _libraries().limit(limits=1), progress_bar("Training", 0, unit="batch") as bar:
@@ -117,9 +125,6 @@ def train_network(
             network = _made_exact(network, data, lambda rows, n: trained(rows, 2**n, decay, n))
         if not np.isfinite(network.parameters).all():
             raise InputError("training diverged; lower the learning rate or the momentum")
-        if (rare := rare_classes(labels)).size:
-            sums = data.only(parts.deciding).sums(network).T
-            network.layers[-1][1][:] += decision_shifts(sums, labels[parts.deciding], rare)
         layers, score_step, quantity = rounded_layers(network, data)
 
     target: Target = Classes(examples.classes)
@@ -133,6 +138,13 @@ def train_network(
         activations=activations,
         score_step=score_step,
     )
+    if examples.classes:
+        # With no ramps, a network reads its features as they are.
+        bare, undecided = replace(model, ramps=()), model.layers[-1].biases
+        model = Decider(examples, parts, aim).decide(
+            model, lambda rows: bare.class_scores(features.values[rows].T), score_step
+        )
+        network.layers[-1][1][:] += score_step * (model.layers[-1].biases - undecided)
     return model, FloatNetwork(network, data.only(np.arange(0)), offset, scale, decay)
 
 

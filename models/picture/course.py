@@ -58,6 +58,8 @@ class Course:
         regions = [region.positions(design.planes.columns) for region in design.regions]
         self.search = Search(regions, np.array(list(design.literals)), SLOTS, classes, rng, run)
         self.strength, self.doubt = FIRST_STRENGTH, 1.0
+        self.sharpening = 1.0
+        """How much surer than its logits the forest may be, going by the held pictures."""
 
     def follow(
         self,
@@ -70,7 +72,9 @@ class Course:
         """Pictures that are `held` out steer the distortions at first. Then `final` takes over."""
         for done in np.arange(effort.rounds) / effort.rounds:
             if done >= STEERING:
-                supply = final or supply
+                if held and len(self.search):
+                    self.sharpening = held.sharpening(self.search, self.design.planes)
+                supply, held = final or supply, None
             elif held and len(self.search):
                 self._steer(held, min(MOST_PACE, STEERING_PACE / effort.rounds))
             self._round(supply, round(effort.blocks * np.interp(done, [0, 1], SAMPLE_SHARES)), done)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.chances import fit_chances
 from gatewood.models.picture.distortion import Distortion
 from gatewood.models.picture.examples import PictureExamples
 from gatewood.models.picture.planes import Planes, as_batch
@@ -35,6 +36,11 @@ class Supply:
         blocks = range(-(-self.count // BLOCK))
         chances = search.run(lambda i: self._right(search, planes.bits(self.batches[i]), i), blocks)
         return np.concatenate(list(chances))[: self.count]
+
+    def sharpening(self, search: Search, planes: Planes) -> float:
+        """The factor that calibrates the forest's logits on these pictures."""
+        chances = np.hstack([search.chances(planes.bits(batch)) for batch in self.batches])
+        return fit_chances(np.log(chances[:, : self.count]), self.labels.ravel()[: self.count])[0]
 
     def _right(self, search: Search, bits: NDArray, source: int) -> NDArray:
         return search.chances(bits)[self.labels[source], np.arange(BLOCK)]

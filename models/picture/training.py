@@ -1,13 +1,14 @@
 """Training sliding trees: short trials choose a design, and one long course gives the model."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from gatewood.models.aim import NO_AIM, Aim
+from gatewood.models.deciding import Decider
 from gatewood.models.encoding.targets import Classes
 from gatewood.models.errors import InputError
 from gatewood.models.picture.course import Course, affordable
@@ -18,9 +19,9 @@ from gatewood.models.picture.room import Sizer, find_room
 from gatewood.models.picture.supply import Supply
 from gatewood.models.picture.trials import Trials
 from gatewood.models.progress import log, progress_bar
-from gatewood.models.rare import decision_shifts, part_rows, rare_classes, repeats
+from gatewood.models.rare import part_rows, repeats
 from gatewood.models.sliding.search import TOGETHER
-from gatewood.models.sliding.votes import rounded
+from gatewood.models.sliding.votes import rounded, vote_step
 from gatewood.models.threads import parallel_map
 
 VALIDATION_SHARE = 0.15
@@ -39,9 +40,12 @@ NO_ROOM = "there is no room for any tree; give more --luts, a larger board, or a
 
 
 class Trainer:
-    def __init__(self, examples: PictureExamples, sizer: Sizer, seed: int) -> None:
+    def __init__(
+        self, examples: PictureExamples, sizer: Sizer, seed: int, aim: Aim = NO_AIM
+    ) -> None:
         self._examples, self._sizer, self._rng = examples, sizer, np.random.default_rng(seed)
-        self._parts = part_rows(examples, VALIDATION_SHARE, self._rng)
+        self._parts = part_rows(examples, VALIDATION_SHARE, self._rng, aim)
+        self._decider = Decider(examples, self._parts, aim)
         self._classes = len(examples.classes)
         sample = self._rng.permutation(self._parts.training)[:THRESHOLD_PICTURES]
         self._designer, self._seed = Designer(examples.pictures[sample]), self._rng.integers(2**32)
@@ -115,9 +119,6 @@ class Trainer:
             target=Classes(examples.classes),
             source=examples.source,
         )
-        if len(rare := rare_classes(examples.labels)):
-            rows = self._parts.deciding
-            scores = model.scores(examples.pictures[rows].reshape(len(rows), -1))
-            shifts = decision_shifts(scores.T, examples.labels[rows], rare)
-            return replace(model, biases=tuple((biases + shifts).tolist()))
-        return model
+        pictures = examples.pictures.reshape(len(examples.pictures), -1)
+        step = self._course.sharpening * vote_step(search.votes, bits)
+        return self._decider.decide(model, lambda rows: model.scores(pictures[rows]), step)

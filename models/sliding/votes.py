@@ -82,11 +82,17 @@ def without_weakest(votes: Floats, inverse: Floats, count: int) -> tuple[NDArray
     return np.flatnonzero(kept), votes[kept], inverse[np.ix_(kept, kept)]
 
 
+def vote_step(votes: Floats, bits: int) -> float:
+    """The log odds for which a rounded vote of one stands."""
+    spread = np.quantile([0, *np.ptp(votes[:-1], axis=1)], 1 - CLIPPED_SHARE[bits])
+    return max(LEAST_STEP, spread / (2**bits - 1))
+
+
 def rounded(votes: Floats, inverse: Floats, bits: int) -> NDArray[np.int64]:
     """In whole steps. Later trees, and at last the biases, make up for each one's error."""
     low, high = -(2 ** (bits - 1)), 2 ** (bits - 1) - 1
     spreads = np.ptp(votes[:-1], axis=1)
-    step = max(LEAST_STEP, np.quantile([0, *spreads], 1 - CLIPPED_SHARE[bits]) / (high - low))
+    step = vote_step(votes, bits)
     order = np.r_[np.argsort(-spreads, kind="stable"), len(spreads)]
     left, factor = votes[order] / step, cholesky(inverse[np.ix_(order, order)].astype(float))
     whole = np.empty(votes.shape, np.int64)

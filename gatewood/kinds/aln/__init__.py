@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from typing import Annotated, Literal
 
 from gatewood.kinds import Kind
-from gatewood.kinds.settings import Budget, Question, Side
+from gatewood.kinds.settings import Budget, Decisions, Question, Side
 from gatewood.models.counters.settings import Levels, Trees
 from gatewood.models.settings import Option, declared, sides_in
 
@@ -25,7 +25,7 @@ class Image:
 
 
 @declared
-class Settings(Levels, Trees, Image, Budget, Question):
+class Settings(Levels, Trees, Image, Decisions, Budget, Question):
     _: KW_ONLY
     rule: Annotated[
         Literal["forest", "counters"],

@@ -10,6 +10,7 @@ from gatewood.kinds.aln import Settings
 from gatewood.kinds.settings import DEFAULT_LUTS, LEAST_LUTS, SHRINKAGE
 from gatewood.kinds.size import counted_luts
 from gatewood.kinds.supervised import split as split
+from gatewood.models.aim import read_aim
 from gatewood.models.counters.settings import Settings as Counting
 from gatewood.models.counters.training import CounterTrainer
 from gatewood.models.data.table import Table
@@ -95,13 +96,14 @@ def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | 
         for name, _, default, _ in settings_of(Counting)
         if (value := getattr(settings, name)) != default
     }
+    aim = read_aim(settings, examples.labels, examples.classes)
     if settings.rule == "counters":
-        return CounterTrainer(examples, sizer, settings.seed, **counting)
+        return CounterTrainer(examples, sizer, settings.seed, aim, **counting)
     if counting:
         raise InputError(
             f"--{min(counting)} is only for --rule counters; leave it out, or add that"
         )
-    return Trainer(examples, sizer, settings.seed)
+    return Trainer(examples, sizer, settings.seed, aim)
 
 
 def planned_luts(forest: Forest, options: CoreOptions) -> int:

@@ -1,13 +1,13 @@
 """Feed-forward networks."""
 
 from gatewood.kinds import Kind
-from gatewood.kinds.settings import Budget, Question
+from gatewood.kinds.settings import Budget, Decisions, Question
 from gatewood.models.mlp.settings import Settings as Network
 from gatewood.models.settings import declared
 
 
 @declared
-class Settings(Network, Budget, Question):
+class Settings(Network, Decisions, Budget, Question):
     pass
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gatewood.kinds.estimator import Classifier, Regressor, TableEstimator, estimator
+from gatewood.kinds.estimator import Calibrated, Classifier, Regressor, TableEstimator, estimator
 from gatewood.kinds.mlp import KIND
 from gatewood.kinds.mlp.fit import fit_network
-from gatewood.models.mlp.network import softmax
 from gatewood.models.mlp.settings import Settings
 
 
@@ -24,13 +23,8 @@ class _MLP(TableEstimator):
 
 
 @estimator
-class MLPClassifier(Classifier, _MLP, Settings):
+class MLPClassifier(Calibrated, Classifier, _MLP, Settings):
     """A feed-forward network of 8-bit integers, trained by backpropagation."""
-
-    def predict_proba(self, X: Any) -> NDArray:
-        """From the integer sums of the last layer."""
-        codes = self._codes(X)
-        return softmax(self.model_.scores(codes))
 
     def predict_float(self, X: Any) -> NDArray:
         """The answers of the network before its weights were rounded."""

@@ -7,6 +7,7 @@ from gatewood.kinds.settings import SHRINKAGE
 from gatewood.kinds.size import clocks_a_sample, remedy, within_budget
 from gatewood.kinds.supervised import prepare as prepare
 from gatewood.kinds.supervised import split as split
+from gatewood.models.aim import read_aim
 from gatewood.models.dense.features import network_features
 from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
@@ -31,6 +32,7 @@ def fit_network(
     examples: Examples, settings: Settings, options: CoreOptions
 ) -> tuple[Perceptron, FloatNetwork]:
     """A network that cannot be built is refused before it is trained."""
+    aim = read_aim(settings, examples.labels, examples.classes)
     features = network_features(examples.encoder, examples.codes, examples.strata())
     board = options.board
     chosen = [] if settings.hidden is None else [tuple(filter(None, settings.hidden))]
@@ -49,5 +51,5 @@ def fit_network(
         f"{shape.weights:,}",
         f"{clocks:,}",
     )
-    network, floats = train_network(examples, features, hidden, settings, settings.seed)
+    network, floats = train_network(examples, features, hidden, settings, settings.seed, aim)
     return within_budget(network, settings, options), floats

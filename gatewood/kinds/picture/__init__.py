@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from gatewood.kinds import Kind
-from gatewood.kinds.settings import Budget, Grouped, Side, Task
+from gatewood.kinds.settings import Budget, Decisions, Grouped, Side, Task
 from gatewood.models.settings import Option, Seeded, declared, sides_in
 
 
@@ -24,7 +24,7 @@ class Image:
 
 
 @declared
-class Settings(Image, Budget, Grouped, Seeded):
+class Settings(Image, Decisions, Budget, Grouped, Seeded):
     _: KW_ONLY
     target: Annotated[
         str | None,

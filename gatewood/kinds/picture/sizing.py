@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gatewood.flows.size import LARGEST_DEFAULT
 from gatewood.kinds.settings import DEFAULT_LUTS, SHRINKAGE
 from gatewood.kinds.size import counted_luts
+from gatewood.models.aim import read_aim
 from gatewood.models.picture.examples import PictureExamples
 from gatewood.models.picture.golden import SlidingForest
 from gatewood.models.picture.training import Trainer
@@ -40,7 +41,9 @@ def fit(examples: PictureExamples, settings: "Settings", options: CoreOptions) -
         )
         return None if is_lacking or luts > allowed else model
 
-    trainer = Trainer(examples, sizer, settings.seed)
+    trainer = Trainer(
+        examples, sizer, settings.seed, read_aim(settings, examples.labels, examples.classes)
+    )
     model = trainer.fit()
     amount = f"about {needs(model, options).luts:,}"
     while settings.confirm and (settings.luts or not board):

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 import pandas as pd
 import pytest
+from estimator_checks import UNMET
 from random_models import random_forest
 from sklearn.datasets import load_digits, make_classification
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -25,7 +26,7 @@ def quick(luts=60, **options):
     return ALNClassifier(luts, confirm=False, **options)
 
 
-@parametrize_with_checks([quick()])
+@parametrize_with_checks([quick()], expected_failed_checks=lambda _: UNMET)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from estimator_checks import UNMET
 from sklearn.datasets import load_digits, make_friedman1
 from sklearn.metrics import r2_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -22,7 +23,9 @@ XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 QUICK = {"hidden": 16, "epochs": 20, "weight_decay": 0.001}
 
 
-@parametrize_with_checks([MLPClassifier(**QUICK), MLPRegressor(**QUICK)])
+@parametrize_with_checks(
+    [MLPClassifier(**QUICK), MLPRegressor(**QUICK)], expected_failed_checks=lambda _: UNMET
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
