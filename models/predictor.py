@@ -46,18 +46,18 @@ class Predictor(Scoring):
 
     @property
     def input_bits(self) -> int:
-        return sum(self.encoder.widths)
+        return self.encoder.bits
 
     def encode(self, table: "Table") -> Words:
-        return words.from_fields(self.encoder.codes(table).T, self.encoder.widths)
+        return self.encoder.pack(self.encoder.codes(table))
 
     def totals(self, inputs: Words) -> NDArray:
-        return self.class_scores(words.to_fields(inputs, self.encoder.widths).T)
+        return self.class_scores(self.encoder.unpack(inputs))
 
     def evaluate(self, inputs: Words) -> Words:
         if not self.answer.is_plain:
             return super().evaluate(inputs)
-        answers = self.answer_codes(words.to_fields(inputs, self.encoder.widths).T)
+        answers = self.answer_codes(self.encoder.unpack(inputs))
         return words.from_fields(answers[:, None], [self.output_bits])
 
     def predict(self, rows: Any) -> NDArray:
@@ -74,10 +74,7 @@ class Predictor(Scoring):
         return self.target.score(self.answer_codes(self.encoder.codes(table)), self.truth(table))
 
     def corner_cases(self, rng: np.random.Generator) -> dict[str, Words]:
-        return {
-            name: words.from_fields(codes.T, self.encoder.widths)
-            for name, codes in self.corner_codes(rng).items()
-        }
+        return {name: self.encoder.pack(codes) for name, codes in self.corner_codes(rng).items()}
 
     def word_layout(self) -> dict[str, Any]:
         return super().word_layout() | {"fields": self.encoder.layout()}

@@ -8,14 +8,13 @@ from myhdl import block
 
 from gatewood.models.errors import InputError
 from gatewood.models.forest.golden import Forest
-from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf
 from gatewood.models.logic.answers import Terms, answer_bits
-from gatewood.models.logic.arithmetic import Number, at_least, one_of
-from gatewood.models.logic.netlist import Bit, Netlist
+from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.lib.pipeline import streamed
 from gatewood.rtl.lib.schedule import Pipeline, schedule, stage_period
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, named
+from gatewood.rtl.literals import literal_bits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +38,7 @@ def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
     if options.engine:
         raise InputError("an ALN forest has one engine; leave out --engine")
     netlist = Netlist(forest.input_bits, "literal")
-    signals = _literals(netlist, forest)
+    signals = literal_bits(netlist, forest)
     netlist.begin("tree")
     for gate in forest.gates:
         signals.append(netlist.lookup(gate.table, [signals[source] for source in gate.inputs]))
@@ -58,19 +57,3 @@ def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
         interval=1,
         pipeline=pipeline,
     )
-
-
-def _literals(netlist: Netlist, forest: Forest) -> list[Bit]:
-    bits = iter(netlist.inputs)
-    fields = [[next(bits) for _ in range(width)] for width in forest.encoder.widths]
-    return [_literal(netlist, literal, fields[literal.field]) for literal in forest.literals]
-
-
-def _literal(netlist: Netlist, literal: Literal, field: Number) -> Bit:
-    match literal:
-        case AtLeast():
-            return at_least(netlist, field, literal.threshold)
-        case OneOf():
-            return one_of(netlist, field, literal.codes)
-        case HasBit():
-            return field[literal.place]

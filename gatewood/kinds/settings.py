@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
+from gatewood.kinds.raw_inputs import RawInputs
 from gatewood.models.roles import Roles
 from gatewood.models.settings import Option, Seeded, declared
 
@@ -60,7 +61,7 @@ class Grouped(Ignored):
 
 
 @declared
-class Columns(Grouped):
+class Columns(RawInputs, Grouped):
     _: KW_ONLY
     use: Annotated[
         tuple[str, ...], _columns("a column to learn from, though it looks like a clock or an id")
@@ -68,7 +69,7 @@ class Columns(Grouped):
 
     @property
     def roles(self) -> Roles:
-        return Roles(self.ignore, self.use, self.group)
+        return Roles(self.ignore, self.use, self.group, self.declaration)
 
 
 @declared

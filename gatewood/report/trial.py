@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gatewood.models.data.table import Table
 from gatewood.models.encoding.quantising import matched_columns
 from gatewood.models.encoding.targets import Classes, Target
-from gatewood.models.encoding.words import Words, from_fields
+from gatewood.models.encoding.words import Words
 from gatewood.models.errors import GatewoodWarning, InputError
 from gatewood.models.examples import hold_out
 from gatewood.models.model import Model, Supervised
@@ -53,7 +53,7 @@ class Trial:
 
     def simulated_words(self) -> Words:
         if isinstance(self.model, Predictor):
-            return from_fields(self.codes[:, :SIMULATED_ROWS].T, self.model.encoder.widths)
+            return self.model.encoder.pack(self.codes[:, :SIMULATED_ROWS])
         return self.model.encode(self.table)[:SIMULATED_ROWS]
 
     @property

@@ -10,7 +10,7 @@ from gatewood.models.chances import fit_chances
 from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import plane_maker
 from gatewood.models.forest.calibration import calibrate
-from gatewood.models.forest.candidates import candidate_literals, literal_price
+from gatewood.models.forest.candidates import candidate_literals, literal_pricer
 from gatewood.models.forest.compaction import compact
 from gatewood.models.forest.diagram import SURE_STEP, diagram_forests
 from gatewood.models.forest.distortion import Distortion
@@ -94,7 +94,8 @@ class Trainer:
         fields = examples.encoder.fields
         self._literals = candidate_literals(fields, examples.codes, examples.strata())
         self._planes_of = plane_maker(self._literals)
-        prices = [literal_price(item, fields[item.field].width) for item in self._literals]
+        self._prices = literal_pricer(fields, self._literals)
+        prices = self._prices(np.zeros(len(self._literals))).tolist()
         labels, classes = examples.labels, examples.classes
         self._objective: Objective = (
             Classification(labels, classes) if classes else Regression(labels)
@@ -274,6 +275,9 @@ class Trainer:
     def _measure(self, forest: Forest) -> float:
         """The real size. What the prices leave out of it is kept as the overhead."""
         size, self._budget = self._judge.size(forest)
+        usage = self._search.usage
+        usage.literal_luts[:] = self._prices(usage.uses)
+        self._search.set_terms()
         self._overhead = size - self._search.luts
         return size
 
