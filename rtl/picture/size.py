@@ -25,7 +25,7 @@ class PictureNeeds(NamedTuple):
 
 
 def needs(model: SlidingForest, options: CoreOptions) -> PictureNeeds:
-    layout = Layout(with_scores(model, options.scores, options.adjustable_threshold), options)
+    layout = Layout(with_scores(model, options.scores), options)
     votes, before_votes = layout.votes, _luts(layout)
     cells = luts = before_votes + vote_luts(votes, "ecp5")
     if layout.family == "ice40":

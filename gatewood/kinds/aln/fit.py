@@ -125,14 +125,14 @@ def most_luts(forest: Forest, options: CoreOptions) -> int:
 
 @lru_cache(maxsize=1)
 def _pipeline(forest: Forest, options: CoreOptions) -> Pipeline:
-    forest = with_scores(forest, options.scores, options.adjustable_threshold)
+    forest = with_scores(forest, options.scores)
     return generator.plan_core(forest, options).pipeline
 
 
 def _port_luts(forest: Forest, pipeline: Pipeline, options: CoreOptions) -> int:
     """Each distinct bit of the answer can wait in a spare register."""
     answer = max(forest.output_bits, len(set(pipeline.outputs)))
-    return HANDSHAKE_LUTS + answer + THRESHOLD_LUTS * options.adjustable_threshold
+    return HANDSHAKE_LUTS + answer
 
 
 def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
