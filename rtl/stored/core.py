@@ -1,0 +1,178 @@
+"""The core of a stored forest, and how much it holds."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+from math import ceil
+from typing import Any
+
+from myhdl import always, always_comb, block
+
+from gatewood.boards.board import Board
+from gatewood.models.encoding.ranges import USUAL_WIDTH
+from gatewood.models.errors import InputError
+from gatewood.models.forest.golden import Forest
+from gatewood.rtl.core import Core, CoreOptions, Port
+from gatewood.rtl.lib.choice import CHOICE_CLOCKS, choose
+from gatewood.rtl.lib.memory import WritePort
+from gatewood.rtl.lib.signals import index_bits
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.needs import Needs, block_rams
+from gatewood.rtl.reloading import (
+    ANSWER_SIZES,
+    SPARE,
+    answer_needs,
+    depth_for,
+    depths,
+    with_loading,
+)
+from gatewood.rtl.stored.instructions import Sizes
+from gatewood.rtl.stored.machine import Machine, machine
+from gatewood.rtl.stored.program import compile_forest
+from gatewood.rtl.tables import Capacity, Table, Tables, check_fit, table_memory
+
+USUAL_INSTRUCTIONS = 4096
+"""A larger board holds more only for a forest that needs them: each may cost a clock."""
+INSTRUCTIONS_WITHOUT_A_BOARD = 3072
+"""What an UP5K holds."""
+USUAL_INPUT_BITS = 768
+"""A forest reads only a few bits of each column of a table that is wider than this."""
+LEAST_SIGNALS = 2048
+"""With the input's bits. They fill one block RAM of an iCE40."""
+LEAST_FIELD_BITS, CLASS_TOTAL_BITS, QUANTITY_TOTAL_BITS = 16, 16, 25
+CELLS = 520
+"""Of a packed iCE40 design, beside the input's beat."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredCore(Core):
+    model: Forest
+    sizes: Sizes
+    counts_block_ram_apart = True
+
+    @block
+    def instantiate(
+        self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, write: WritePort | None = None
+    ) -> Logic:
+        parts, restart, done = Machine(self.sizes), flag(), flag()
+        answer, word = unsigned(len(m_axis.tdata)), self.model.answer
+
+        @always_comb
+        def offer() -> None:
+            restart.next = rst or (done and m_axis.tready)
+            m_axis.tvalid.next = done
+            m_axis.tdata.next = answer
+
+        totals = clk, restart, parts.reported, parts.total, answer, done
+        return (
+            offer,
+            table_memory(clk, parts.address, parts.word, self.tables, "program", write),
+            machine(clk, restart, s_axis, parts, self.sizes),
+            choose(*totals, word) if word.classes else _lone_total(*totals),
+        )
+
+    def details(self) -> dict[str, Any]:
+        return {"engine": "stored", "instructions": len(self.tables[0].content)}
+
+
+@block
+def _lone_total(
+    clk: Wire, restart: Wire, valid: Wire, total: Wire, answer: Wire, done: Wire
+) -> Logic:
+    """Holds a quantity from the clock after `valid` until `restart`."""
+    sign = len(total) - 1
+
+    @always(clk.posedge)
+    def hold() -> None:
+        done.next = (done or valid) and not restart
+        if valid:
+            answer.next = total[sign:]
+
+    return hold
+
+
+def plan_core(forest: Forest, options: CoreOptions) -> StoredCore:
+    if options.optimize:
+        raise InputError("the stored engine has one pipeline; leave out --optimize")
+    program = compile_forest(forest)
+    capacity = options.capacity or _capacity(forest, _default_sizes(forest, options.board))
+    check_fit(_capacity(forest, program.needs), capacity, exact=("beat_bits", *ANSWER_SIZES))
+    sizes = Sizes(**{name: int(capacity[name]) for name in Sizes._fields})
+    words = tuple(sizes.word(each, forest.input_bits) for each in program.instructions)
+    port = Port.for_word(sizes.input_bits, _beat_bits(forest))
+    latency = port.bits + sizes.instructions + CHOICE_CLOCKS + 1
+    return StoredCore(
+        model=forest,
+        input=port,
+        output=Port.for_word(forest.output_bits if sizes.classes else sizes.total_bits - 1),
+        latency=latency,
+        interval=(port.beats - 1) * (port.bits + 1) + latency + 1,
+        tables=Tables([Table("program", sizes.word_bits, sizes.instructions, words)]),
+        capacity=capacity,
+        sizes=sizes,
+    )
+
+
+def _beat_bits(forest: Forest) -> int:
+    """Raw words come in one beat, as they do for the other engine."""
+    return Port.for_word(forest.input_bits).bits if forest.encoder.is_raw else 8
+
+
+def _capacity(forest: Forest, sizes: Sizes) -> Capacity:
+    shape = {"beat_bits": _beat_bits(forest)} | answer_needs(forest.answer)
+    return {"engine": "stored", **sizes._asdict(), **shape}
+
+
+def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
+    """Room for any forest that training gives for the board, or else for little more than this."""
+    needed = compile_forest(forest).needs.instructions
+    for spare in True, False:
+        sizes = _sizes(forest, spare)
+        most = _most_instructions(forest, sizes, board)
+        if needed <= most:
+            usual = USUAL_INSTRUCTIONS if board else INSTRUCTIONS_WITHOUT_A_BOARD
+            wanted = usual if needed <= usual else depth_for(SPARE * needed)
+            return sizes._replace(instructions=int(min(most, wanted)))
+    raise InputError(
+        f"this forest does not fit {board and board.name}: it needs {needed:,} instructions, and "
+        f"there is room for {most:,}. Train it again with --board and --engine stored, or choose "
+        "a larger board"
+    )
+
+
+def room_for(forest: Forest, board: Board | None, usual: bool) -> tuple[int, float]:
+    """The instructions that the forest takes, and the most that it may. `usual` sets a limit too."""
+    most = _most_instructions(forest, _sizes(forest, spare=True), board)
+    limit = USUAL_INSTRUCTIONS if board else INSTRUCTIONS_WITHOUT_A_BOARD
+    return compile_forest(forest).needs.instructions, min(most, limit) if usual else most
+
+
+def _sizes(forest: Forest, spare: bool) -> Sizes:
+    """All but the instructions."""
+    needs, encoder = compile_forest(forest).needs, forest.encoder
+    input_bits = needs.input_bits
+    if spare and not encoder.is_raw:
+        whole = min(USUAL_WIDTH * len(encoder.columns), USUAL_INPUT_BITS)
+        input_bits = max(whole, ceil(SPARE * input_bits))
+    input_bits += -input_bits % 8
+    signals = max(LEAST_SIGNALS, input_bits + ceil(needs.signals * (SPARE if spare else 1)))
+    total_bits = max(CLASS_TOTAL_BITS, needs.total_bits + 2 * spare)
+    return needs._replace(
+        input_bits=input_bits,
+        signals=2 ** index_bits(signals) - input_bits,
+        field_bits=max(LEAST_FIELD_BITS, needs.field_bits),
+        total_bits=total_bits if needs.classes else QUANTITY_TOTAL_BITS,
+    )
+
+
+def _most_instructions(forest: Forest, sizes: Sizes, board: Board | None) -> float:
+    if board is None:
+        return float("inf")
+
+    def fits(depth: int) -> bool:
+        rams = block_rams(depth, sizes._replace(instructions=depth).word_bits, board)
+        rams += 2 * block_rams(2**sizes.signal_bits, 1, board)
+        # Two totals lie in registers.
+        rams += block_rams(2**sizes.class_bits, sizes.total_bits, board) * (sizes.classes > 2)
+        return not with_loading(Needs(CELLS + _beat_bits(forest), rams)).shortfall(board)
+
+    return max(takewhile(fits, depths()), default=0)
