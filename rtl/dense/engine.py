@@ -20,7 +20,8 @@ from gatewood.rtl.dense.arithmetic import (
 )
 from gatewood.rtl.dense.layout import LaneLayout, choose_layout, shortfall
 from gatewood.rtl.dense.loader import Bytes, loader, row_memory
-from gatewood.rtl.lib.arithmetic import requantise, running_argmax
+from gatewood.rtl.lib.arithmetic import requantise
+from gatewood.rtl.lib.choice import choose
 from gatewood.rtl.lib.memory import memory
 from gatewood.rtl.lib.signals import index_bits, signed, widened, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
@@ -232,6 +233,6 @@ def engine(
     else:
         # With no hidden layer nothing reads the shift, of which MyHDL would warn.
         shift.read = True
-        argmax = running_argmax(clk, stored, now.unit_ends(at_total), total, result)
+        argmax = choose(clk, stored, now.unit_ends(at_total), total, result, flag(), model.answer)
         parts.append(named("argmax", argmax))
     return connect, route, offer, parts

@@ -1,8 +1,7 @@
-"""What is made of a stream of sums: a level, or the number of the largest."""
+"""From a sum to a level."""
 
 from myhdl import always, block
 
-from gatewood.rtl.lib.signals import signed, wrapping
 from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 
 
@@ -24,23 +23,3 @@ def requantise(clk: Wire, total: Wire, shift: Wire, level: Wire) -> Logic:
             level.next = shifted[width:]
 
     return scale
-
-
-@block
-def running_argmax(clk: Wire, restart: Wire, valid: Wire, total: Wire, winner: Wire) -> Logic:
-    """`winner` numbers the first of the largest totals since `restart`, a clock after each."""
-    best, index, empty = signed(len(total)), wrapping(len(winner)), flag(True)
-
-    @always(clk.posedge)
-    def compare() -> None:
-        if restart:
-            index.next = 0
-            empty.next = True
-        elif valid:
-            index.next = index + 1
-            empty.next = False
-            if empty or total > best:
-                best.next = total
-                winner.next = index
-
-    return compare
