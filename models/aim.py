@@ -39,7 +39,7 @@ def read_aim(settings: Any, labels: NDArray, classes: tuple[Any, ...]) -> Aim:
         return NO_AIM
     counts, positive = np.bincount(labels, minlength=len(classes)), None
     if settings.positive is not None:
-        (positive,) = _indices([settings.positive], classes, "--positive")
+        (positive,) = class_indices([settings.positive], classes, "--positive")
     elif settings.false_alarms:
         if len(classes) > 2:
             raise InputError(
@@ -67,7 +67,7 @@ def _class_weights(given: Any, counts: NDArray, classes: tuple[Any, ...]) -> tup
         named = {"": np.nan}
     weights = np.ones(len(classes))
     if all(0 <= weight < np.inf for weight in named.values()):
-        weights[_indices([*named], classes, "--class-weight")] = [*named.values()]
+        weights[class_indices([*named], classes, "--class-weight")] = [*named.values()]
         if weights.any():
             return tuple(weights.tolist())
     raise InputError(
@@ -80,7 +80,7 @@ def _pair(text: str) -> list[str]:
     return text.rsplit("=", 1)
 
 
-def _indices(names: list[Any], classes: tuple[Any, ...], option: str) -> list[int]:
+def class_indices(names: list[Any], classes: tuple[Any, ...], option: str) -> list[int]:
     places = match_labels(pd.Series(names, dtype=object), classes).tolist()
     if -1 in places:
         unknown = names[places.index(-1)]

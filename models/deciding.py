@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.aim import NO_AIM, Aim
 from gatewood.models.chances import fit_chances
+from gatewood.models.decision import margins
 from gatewood.models.progress import log, warn
 from gatewood.models.rare import Parts, class_error, decision_shifts, is_detection, rare_classes
 from gatewood.models.scoring import Scoring
@@ -58,8 +59,8 @@ class Decider:
         else:
             shifts = decision_shifts(totals, self._labels, self._rare)
         if aim.false_alarms and aim.positive is not None:
-            margins = _margins(totals + shifts[:, None], aim.positive)[self._others]
-            shifts[aim.positive] -= alarm_cut(margins, aim.false_alarms, self._groups)
+            others = margins(totals + shifts[:, None], aim.positive)[self._others]
+            shifts[aim.positive] -= alarm_cut(others, aim.false_alarms, self._groups)
         offsets = (offsets - step * shifts).round(DIGITS)
         return model.shifted(shifts).deciding(
             unsure=aim.unsure,
@@ -87,22 +88,16 @@ def _weighted_shifts(weights: NDArray, step: float, offsets: NDArray) -> NDArray
     return (np.ceil if len(weights) == 2 else np.rint)(shifts - shifts[0]).astype(np.int64)
 
 
-def _margins(totals: NDArray, positive: int) -> NDArray:
-    """Above 0 on just the rows on which the class wins. It wins a tie with any later class."""
-    rivals = totals - (np.arange(len(totals)) > positive)[:, None]
-    return totals[positive] - np.delete(rivals, positive, axis=0).max(axis=0)
-
-
-def alarm_cut(margins: NDArray, rate: float, groups: NDArray | None = None) -> int:
-    """The lowest whole number that a new row's margin exceeds with a chance of at most `rate`.
+def alarm_cut(scores: NDArray, rate: float, groups: NDArray | None = None) -> int:
+    """The lowest whole number that a new row's score exceeds with a chance of at most `rate`.
 
     A new row is as likely to take any of the n + 1 places among n rows, which bounds that chance
     with or without ties. A new group strays further than a few groups do from their own mean, so
     those are first moved apart, to the variance of Student's prediction.
     """
     if groups is not None:
-        means, count = np.bincount(groups, margins) / np.bincount(groups), groups.max() + 1
+        means, count = np.bincount(groups, scores) / np.bincount(groups), groups.max() + 1
         stretch = np.sqrt((count + 1) / max(1, count - 3)) - 1
-        margins = margins + np.rint(stretch * (means - means.mean()))[groups]
-    allowed = int(rate * (len(margins) + 1) + 1e-9) - 1
-    return int(np.sort(margins)[::-1][max(0, allowed)])
+        scores = scores + np.rint(stretch * (means - means.mean()))[groups]
+    allowed = int(rate * (len(scores) + 1) + 1e-9) - 1
+    return int(np.sort(scores)[::-1][max(0, allowed)])

@@ -49,6 +49,12 @@ def leads(totals: NDArray) -> NDArray[np.int64]:
     return pair[:, 1].astype(np.int64) - pair[:, 0]
 
 
+def margins(totals: NDArray, positive: int) -> NDArray:
+    """From scores by class and row: above 0 on just the rows that the class wins."""
+    rivals = totals - (np.arange(len(totals)) > positive)[:, None]
+    return totals[positive] - np.delete(rivals, positive, axis=0).max(axis=0)
+
+
 class Answers(NamedTuple):
     """The fields of some answer words. One that the words lack is None."""
 

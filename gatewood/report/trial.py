@@ -18,6 +18,7 @@ from gatewood.models.examples import hold_out
 from gatewood.models.model import Model, Supervised
 from gatewood.models.predictor import Predictor
 from gatewood.models.progress import log
+from gatewood.scores import curves_of
 
 COMPARED_ROWS = 20_000
 SIMULATED_ROWS = 10_000
@@ -50,6 +51,10 @@ class Trial:
     @cached_property
     def score(self) -> dict[str, Any]:
         return self.model.score(self.table)
+
+    @cached_property
+    def curves(self) -> dict[str, Any]:
+        return curves_of(self.model, self.table)
 
     def simulated_words(self) -> Words:
         if isinstance(self.model, Predictor):
