@@ -90,6 +90,13 @@ def _lone_total(
     return hold
 
 
+def is_chosen(options: CoreOptions) -> bool:
+    """A forest can be reloaded in no other engine."""
+    if options.engine:
+        return options.engine == "stored"
+    return options.reloadable or options.capacity is not None
+
+
 def plan_core(forest: Forest, options: CoreOptions) -> StoredCore:
     if options.optimize:
         raise InputError("the stored engine has one pipeline; leave out --optimize")

@@ -58,10 +58,13 @@ def _reader(
     beat, listening, ends = unsigned(width), flag(True), flag()
 
     @always_comb
-    def choose() -> None:
+    def connect() -> None:
         s_axis.tready.next = listening
         ends.next = loading and place[low:] == width - 1
         start.next = loading and place == input_bits - 1
+
+    @always_comb
+    def choose() -> None:
         bit.next = False
         if loading:
             bit.next = beat[place[low:]]
@@ -77,7 +80,7 @@ def _reader(
             listening.next = False
             loading.next = True
 
-    return choose, take
+    return connect, choose, take
 
 
 @block
