@@ -15,7 +15,10 @@ class Machine:
     """The signals between its parts."""
 
     def __init__(self, sizes: Sizes) -> None:
-        self.address, self.word = wrapping(index_bits(sizes.instructions)), unsigned(sizes.word_bits)
+        self.address, self.word = (
+            wrapping(index_bits(sizes.instructions)),
+            unsigned(sizes.word_bits),
+        )
         """The program's memory answers `address` with `word` a clock later."""
         self.operand = unsigned(sizes.word_bits - HEAD_BITS)
         """That of the instruction that acts in this clock."""
@@ -159,7 +162,8 @@ def _signals(
         elif write.enable:
             place.next = place + 1
         if now.doing[TAKE]:
-            code.next[2:] = concat(bool(b[0] != now.operand[1]), a)
+            code.next[0] = a[0]
+            code.next[1] = b[0] != now.operand[1]
             if now.operand[0]:
                 code.next[field_bits:2] = 0
             else:
