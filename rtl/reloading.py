@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from gatewood.boards.board import Board
 from gatewood.models.decision import AnswerWord
 from gatewood.rtl.needs import SHALLOWEST_BLOCK_ROM, Needs
 

@@ -136,8 +136,7 @@ def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
         sizes = _sizes(forest, spare)
         most = _most_instructions(forest, sizes, board)
         if needed <= most:
-            usual = USUAL_INSTRUCTIONS if board else INSTRUCTIONS_WITHOUT_A_BOARD
-            wanted = usual if needed <= usual else depth_for(SPARE * needed)
+            wanted = _usual(board) if needed <= _usual(board) else depth_for(SPARE * needed)
             return sizes._replace(instructions=int(min(most, wanted)))
     raise InputError(
         f"this forest does not fit {board and board.name}: it needs {needed:,} instructions, and "
@@ -147,10 +146,13 @@ def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
 
 
 def room_for(forest: Forest, board: Board | None, usual: bool) -> tuple[int, float]:
-    """The instructions that the forest takes, and the most that it may. `usual` sets a limit too."""
+    """The instructions that the forest takes, and the most that fit, or that are `usual` too."""
     most = _most_instructions(forest, _sizes(forest, spare=True), board)
-    limit = USUAL_INSTRUCTIONS if board else INSTRUCTIONS_WITHOUT_A_BOARD
-    return compile_forest(forest).needs.instructions, min(most, limit) if usual else most
+    return compile_forest(forest).needs.instructions, min(most, _usual(board)) if usual else most
+
+
+def _usual(board: Board | None) -> int:
+    return USUAL_INSTRUCTIONS if board else INSTRUCTIONS_WITHOUT_A_BOARD
 
 
 def _sizes(forest: Forest, spare: bool) -> Sizes:

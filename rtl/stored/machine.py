@@ -133,7 +133,7 @@ def _sequencer(clk: Wire, restart: Wire, now: Machine) -> Logic:
 def _signals(
     clk: Wire, restart: Wire, place: Wire, loading: Wire, bit: Wire, now: Machine, sizes: Sizes
 ) -> Logic:
-    """The input's bits, and after them whatever is compared or stored. Two copies give two reads."""
+    """The input's bits, and then whatever is compared or stored. Two copies give two reads."""
     width, field_bits = sizes.signal_bits, sizes.field_bits
     low = HEAD_BITS + TABLE_BITS
     first, second, a, b = unsigned(width), unsigned(width), unsigned(1), unsigned(1)

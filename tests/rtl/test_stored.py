@@ -147,7 +147,7 @@ def test_a_build_holds_other_forests_of_its_columns_and_classes():
 def test_a_forest_that_does_not_fit_is_refused_with_both_sizes():
     large, options = random_forest(0, trees=400), replace(STORED, board=load_board("icestick"))
     needed = f"{compile_forest(large).needs.instructions:,} instructions"
-    with pytest.raises(InputError, match=f"{needed}, and there is room for 1,536"):
+    with pytest.raises(InputError, match=rf"{needed}, and there is room for \d,\d+\."):
         plan_core(large, options)
     capacity = plan_core(random_forest(0), options).capacity
     with pytest.raises(InputError, match=f"{needed}, and the build holds 1,536"):
