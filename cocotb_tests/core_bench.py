@@ -92,6 +92,8 @@ class CoreBench:
     async def start(cls, dut: Any) -> "CoreBench":
         bench = cls(dut)
         dut.rst.value = 1
+        if hasattr(dut, "write_enable"):
+            dut.write_enable.value = 0
         Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await bench.clocks(2)
         await bench.reset()

@@ -11,6 +11,7 @@ from myhdl import block
 from gatewood.models.encoding.words import Words, byte_count
 from gatewood.models.errors import InputError
 from gatewood.models.model import Model
+from gatewood.models.scoring import with_scores
 from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, reset_signal, unsigned
 from gatewood.rtl.tables import Capacity, Tables
@@ -40,6 +41,8 @@ class CoreOptions:
     """The core's clock on the board, where that is not the board's own."""
     scores: bool = False
     """Whether the answer has the score above the class."""
+    adjustable_threshold: bool = False
+    """Whether a core of two classes also takes a threshold for that score."""
     reloadable: bool = False
     """Whether the core has a port through which another model can be written."""
     capacity: Capacity | None = None
@@ -137,11 +140,14 @@ def _present(**controls: Any) -> dict[str, Any]:
 
 
 def plan_core(model: Model, options: CoreOptions | None = None) -> Core:
+    from gatewood.rtl.threshold import with_threshold
+
     options = options or CoreOptions()
+    model = with_scores(model, options.scores, options.adjustable_threshold)
     core = resolve_name(GENERATORS[model.kind])(model, options)
     if options.reloadable and not core.capacity:
         raise InputError(
             f"this {model.kind} core cannot be reloadable, since its model is not all in memory; "
             "leave out --reloadable"
         )
-    return core
+    return with_threshold(core)

@@ -64,8 +64,10 @@ def run(args: Namespace) -> None:
         build = read_build(args.build, model)
         built = vars(build.options) | {"baud": build.baud}
         for name, given in (vars(options) | {"baud": args.baud}).items():
-            if given is not None and given != built[name]:
-                raise InputError(f"{args.build} was built with another --{name}; leave it out")
+            if given and given != built[name]:
+                raise InputError(
+                    f"{args.build} was built with another --{name.replace('_', '-')}; leave it out"
+                )
         options, baud = build.options, build.baud
     simulate(
         model,
