@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from myhdl import always, always_comb, block, concat, intbv
 
-from gatewood.models.dense.golden import RAMP_GAIN_BITS, Ramp
-from gatewood.rtl.dense.layout import RAMP_BITS, RAMP_STAGES
+from gatewood.models.dense.ramps import RAMP_GAIN_BITS, Ramp, RampFormat
+from gatewood.models.encoding.raw import Word
+from gatewood.rtl.dense.layout import RAMP_STAGES
 from gatewood.rtl.lib.memory import WritePort, memory
 from gatewood.rtl.lib.signals import index_bits, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
@@ -58,20 +59,27 @@ def row_memory(
 
 @block
 def loader(
-    clk: Wire, restart: Wire, s_axis: Stream, features: Bytes, fields: int, ramps: Sequence[Ramp]
+    clk: Wire,
+    restart: Wire,
+    s_axis: Stream,
+    features: Bytes,
+    fields: int,
+    ramps: Sequence[Ramp],
+    words: Sequence[Word] = (),
 ) -> Logic:
     """Takes a field a clock, and after a word's last takes no more until `restart`.
 
     With no ramps each field passes on in the same clock. Otherwise the features follow the word.
+    `words` are the fields' own, if they are raw.
     """
     field, last_field = wrapping(index_bits(fields)), fields - 1
     listening, taken, complete = flag(True), flag(), flag()
     code = unsigned(len(s_axis.tdata))
+    coding = _coding(s_axis.tdata, field, code, words or [Word(False, len(code))])
 
     @always_comb
     def accept() -> None:
         s_axis.tready.next = listening
-        code.next = s_axis.tdata
         taken.next = listening and s_axis.tvalid
         complete.next = listening and s_axis.tvalid and field == last_field
 
@@ -84,13 +92,35 @@ def loader(
             field.next = field + 1
 
     if not ramps:
-        return accept, count, _pass_through(code, taken, complete, features)
+        return coding, accept, count, _pass_through(code, taken, complete, features)
+    form = RampFormat.of(len(code) if words else None)
     wanted, found = unsigned(len(field)), unsigned(len(code))
     return (
-        (accept, count),
+        (coding, accept, count),
         named("field_ram", memory(clk, wanted, found, [0] * fields, WritePort(taken, field, code))),
-        _ramps(clk, restart, complete, wanted, found, features, ramps),
+        _ramps(clk, restart, complete, wanted, found, features, ramps, form),
     )
+
+
+@block
+def _coding(beat: Wire, field: Wire, code: Wire, words: Sequence[Word]) -> Logic:
+    """Drops a raw word's padding and inverts its sign. Combinational."""
+    masks, signs = tuple(2**word.bits - 1 for word in words), tuple(-word.low for word in words)
+    mask, sign = masks[0], signs[0]
+
+    @always_comb
+    def alike() -> None:
+        code.next = (beat & mask) ^ sign
+
+    @always_comb
+    def each_its_own() -> None:
+        own_mask = intbv(0)[len(code) :]
+        own_sign = intbv(0)[len(code) :]
+        own_mask[:] = masks[int(field)]
+        own_sign[:] = signs[int(field)]
+        code.next = (beat & own_mask) ^ own_sign
+
+    return alike if len({*zip(masks, signs, strict=True)}) == 1 else each_its_own
 
 
 @block
@@ -104,14 +134,15 @@ def _pass_through(code: Wire, taken: Wire, complete: Wire, features: Bytes) -> L
     return connect
 
 
-def _ramp_table(ramps: Sequence[Ramp]) -> list[int]:
+def _ramp_table(ramps: Sequence[Ramp], form: RampFormat) -> list[int]:
     """Each part lies as many entries down as the stage that reads it, so no register carries it."""
     table = [0] * (len(ramps) + RAMP_STAGES)
+    at_match, at_shift, at_top, at_special, at_field = form.places
     for index, ramp in enumerate(ramps):
-        table[index] |= ramp.field << RAMP_BITS
-        table[index + 1] |= ramp.low | ramp.match << 16
-        table[index + 2] |= ramp.shift << 24
-        table[index + 3] |= ramp.top << 28 | ramp.special << 36
+        table[index] |= ramp.field << at_field
+        table[index + 1] |= ramp.low | ramp.match << at_match
+        table[index + 2] |= ramp.shift + form.gain_bits - RAMP_GAIN_BITS << at_shift
+        table[index + 3] |= ramp.top << at_top | ramp.special << at_special
     return table
 
 
@@ -124,23 +155,26 @@ def _ramps(
     code: Wire,
     features: Bytes,
     ramps: Sequence[Ramp],
+    form: RampFormat,
 ) -> Logic:
     """Gives a feature a clock, from 6 clocks after `start`. `code` lags `field` by a clock."""
-    table, width = _ramp_table(ramps), RAMP_BITS + len(field)
+    table, width = _ramp_table(ramps, form), form.bits + len(field)
+    at_match, at_shift, at_top, at_special, at_field = form.places
+    gain_bits, steep_bits = form.gain_bits, len(code) + form.gain_bits
     address, last_address, entry = wrapping(index_bits(len(table))), len(table) - 1, unsigned(width)
-    low, match, shift, top, special = (unsigned(bits) for bits in (16, 8, 4, 8, 8))
+    low, match, shift, top, special = map(unsigned, (len(code), 8, form.shift_bits, 8, 8))
     reading, fetched, ended = flag(), flag(), flag()
-    rise, scaled = unsigned(16), unsigned(16 + RAMP_GAIN_BITS)
+    rise, scaled = unsigned(len(code)), unsigned(steep_bits)
     matches, matched = flag(), flag()
 
     @always_comb
     def split() -> None:
-        low.next = entry[16:]
-        match.next = entry[24:16]
-        shift.next = entry[28:24]
-        top.next = entry[36:28]
-        special.next = entry[RAMP_BITS:36]
-        field.next = entry[width:RAMP_BITS]
+        low.next = entry[at_match:]
+        match.next = entry[at_shift:at_match]
+        shift.next = entry[at_top:at_shift]
+        top.next = entry[at_special:at_top]
+        special.next = entry[at_field:at_special]
+        field.next = entry[width:at_field]
 
     @always(clk.posedge)
     def walk() -> None:
@@ -161,7 +195,7 @@ def _ramps(
 
     @always(clk.posedge)
     def compute() -> None:
-        steep = intbv(0)[16 + RAMP_GAIN_BITS :]
+        steep = intbv(0)[steep_bits:]
         matches.next = code == match
         if code > low:
             rise.next = code - low
@@ -169,7 +203,7 @@ def _ramps(
             rise.next = 0
 
         matched.next = matches
-        steep[:] = rise << RAMP_GAIN_BITS
+        steep[:] = rise << gain_bits
         scaled.next = steep >> shift
 
         if matched:
