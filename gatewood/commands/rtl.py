@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from gatewood.models.modelfile import load_model
+    from gatewood.models.predictor import Predictor
     from gatewood.models.progress import log
     from gatewood.rtl.export import write_rtl
 
@@ -52,3 +53,5 @@ def run(args: Namespace) -> None:
         inputs=[args.model, args.vectors, args.board],
     )
     log.info("Wrote %s, with a latency of %d clocks.", args.output, manifest["latency"])
+    if isinstance(model, Predictor):
+        log.info("%s", model.encoder.host_work)

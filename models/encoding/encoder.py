@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from gatewood.models.data.notation import Notation
 from gatewood.models.encoding.fields import Field, RawField, field_from_json
+from gatewood.models.encoding.host import host_work
+from gatewood.models.encoding.raw import Word
 from gatewood.models.encoding.words import Words, from_fields, to_fields
 
 if TYPE_CHECKING:
@@ -45,8 +47,17 @@ class Encoder:
         return sum(self._spans)
 
     @property
+    def words(self) -> list[Word]:
+        """Each field's if they are raw, and else none."""
+        return [field.word for field in self.fields if isinstance(field, RawField)]
+
+    @property
     def is_raw(self) -> bool:
-        return any(isinstance(field, RawField) for field in self.fields)
+        return any(isinstance(field, RawField) for field in self.fields[:1])
+
+    @property
+    def host_work(self) -> str:
+        return host_work(self.fields)
 
     @property
     def sign_bits(self) -> list[int]:
