@@ -68,6 +68,7 @@ def write_rtl(
     hex_files = VECTOR_FILES * (vectors is not None) + CHECK_FILES * checks
     check_output_folder(folder, [source, fusesoc, MANIFEST, *hex_files], inputs)
     core = plan_core(model, options)
+    model = core.model
     found = directed_checks(model, vectors) if checks else None
     # Another model's vectors would be wrong for this one.
     with staged_folder(folder, stale=VECTOR_FILES + CHECK_FILES) as stage:
