@@ -17,13 +17,19 @@ def add_arguments(parser: ArgumentParser) -> None:
             "-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write"
         )
         add_board(subparser)
+        if kind.name == "aln":
+            subparser.add_argument(
+                "--engine",
+                choices=["logic", "stored"],
+                help="stored sizes the forest by block RAM (default: logic)",
+            )
         if names := " and ".join(kind.pictures):
             subparser.add_argument("--pictures", type=Path, metavar="DIR", help=f"for {names}")
         add_settings(subparser, kind)
         if not hasattr(kind.settings, "target"):
             # The kind's own refusal says more than argparse's.
             subparser.add_argument("--target", help=SUPPRESS)
-        subparser.set_defaults(kind=kind, pictures=None)
+        subparser.set_defaults(kind=kind, pictures=None, engine=None)
 
 
 def run(args: Namespace) -> None:
@@ -40,7 +46,8 @@ def run(args: Namespace) -> None:
     check_output_file(args.output, inputs)
     if args.pictures:
         check_output_folder(args.pictures, kind.pictures, inputs)
-    options, table = CoreOptions(board=board_from(args)), read_table(args.data, "train", kind.name)
+    options = CoreOptions(board=board_from(args), engine=args.engine)
+    table = read_table(args.data, "train", kind.name)
     prepared = kind.training.prepare(table, settings)
     model = kind.training.fit(prepared, settings, options)
     save_model(model, args.output)
