@@ -1,6 +1,6 @@
 """The integer arithmetic of a model that is made of fully connected layers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -8,43 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.dense.ramps import Ramp, RampFormat, apply_ramps
 from gatewood.models.encoding.targets import Quantity
 from gatewood.models.faults.search import Faults
 from gatewood.models.predictor import Predictor
 
 TOP = 255
 """The largest feature, and the largest output of a hidden unit."""
-RAMP_GAIN_BITS = 4
-"""A ramp can be this many doublings steeper than its field."""
 MOST_SHIFT = 15
 BLOCK_CELLS = 2**19
 """Samples are worked on in blocks of about this many numbers, which stay in the cache."""
-
-
-class Ramp(NamedTuple):
-    """One feature, made from one field.
-
-    It is `special` where the code is `match`, which serves a category or a missing value.
-    Elsewhere it rises from 0 at the code `low`, and levels off at `top`.
-    """
-
-    field: int
-    low: int = 0
-    shift: int = 0
-    top: int = 0
-    match: int = 0
-    special: int = 0
-
-    def __call__(self, codes: NDArray) -> NDArray:
-        rise = (codes.astype(np.int32) - self.low) << RAMP_GAIN_BITS >> self.shift
-        return np.where(codes == self.match, self.special, rise.clip(0, self.top))
-
-
-def apply_ramps(ramps: Sequence[Ramp], codes: NDArray) -> NDArray[np.uint8]:
-    """A row of features for each sample. With no ramps, each field is a feature as it is."""
-    if not ramps:
-        return codes.astype(np.uint8).T
-    return np.array([ramp(codes[ramp.field]).astype(np.uint8) for ramp in ramps]).T
 
 
 class Layer(NamedTuple):
@@ -88,6 +61,16 @@ class Shape(NamedTuple):
     fields: int
     ramps: int
     units: tuple[int, ...]
+    raw_bits: int | None = None
+    """Of a beat, if it holds a raw word."""
+
+    @property
+    def ramp_format(self) -> RampFormat:
+        return RampFormat.of(self.raw_bits)
+
+    @property
+    def beat_bits(self) -> int:
+        return self.ramp_format.code_bits if self.ramps else 8
 
     @property
     def layers(self) -> list[tuple[int, int]]:
@@ -109,7 +92,7 @@ def blocks(rows: NDArray, width: int) -> Iterator[NDArray]:
 class Dense(Predictor):
     """Answers with the first unit of the largest sum, or for a quantity with its one unit's level.
 
-    With ramps every field is 16 bits wide, and without them 8.
+    With ramps every field is 16 bits wide, and without them 8. Raw words always have ramps.
     """
 
     ramps: tuple[Ramp, ...]
@@ -120,7 +103,7 @@ class Dense(Predictor):
     @property
     def shape(self) -> Shape:
         units = tuple(len(layer.weights) for layer in self.layers)
-        return Shape(len(self.encoder.fields), len(self.ramps), units)
+        return Shape(len(self.encoder.fields), len(self.ramps), units, self.encoder.pitch)
 
     def features(self, codes: NDArray) -> NDArray[np.uint8]:
         return apply_ramps(self.ramps, codes)
@@ -140,12 +123,11 @@ class Dense(Predictor):
         return np.concatenate([last.sums(block).argmax(axis=1) for block in inputs])
 
     def corner_codes(self, rng: np.random.Generator) -> dict[str, NDArray]:
-        top, count = 2 ** self.encoder.widths[0] - 1, 8
+        top, count = (1 << np.array(self.encoder.widths)[:, None]) - 1, 8
         # A random 16-bit code would hardly ever be a category, or lie on a short ramp.
-        edges: list[list[int]] = [[0, top] for _ in self.encoder.fields]
+        edges: list[list[int]] = np.hstack([0 * top, top]).tolist()
         for ramp in self.ramps:
-            span = ramp.top << ramp.shift >> RAMP_GAIN_BITS
-            edges[ramp.field] += [ramp.match, *(ramp.low + span * part // 2 for part in range(3))]
+            edges[ramp.field] += [ramp.match, *(ramp.low + ramp.span * i // 2 for i in range(3))]
         drawn = np.array([rng.choice(codes, 4 * count) for codes in edges])
         drawn[:, :count] += rng.integers(-1, 2, (len(edges), count))
 
@@ -155,7 +137,7 @@ class Dense(Predictor):
         np.add.at(leanings, owners, first[rng.permutation(len(first))[: count // 2]].T)
         rising = top * (leanings > 0)
         return {
-            "extremes": np.array([[0, top]] * len(edges)),
+            "extremes": np.hstack([0 * top, top]),
             "edges of features": drawn.clip(0, top),
             "largest and least sums": np.hstack([rising, top - rising]),
         }

@@ -57,7 +57,7 @@ def plan_lanes(model: Dense, lanes: int) -> DenseCore:
     layout = LaneLayout(model.shape, lanes)
     return DenseCore(
         model=model,
-        input=Port.for_word(model.input_bits, model.encoder.widths[0]),
+        input=Port.for_word(model.input_bits, model.shape.beat_bits),
         output=Port.for_word(model.output_bits),
         latency=layout.latency,
         interval=layout.interval,
@@ -217,7 +217,9 @@ def engine(
             answer.next = padded
 
     parts = [
-        loader(clk, restart, s_axis, features, layout.shape.fields, model.ramps),
+        loader(
+            clk, restart, s_axis, features, layout.shape.fields, model.ramps, model.encoder.words
+        ),
         row_memory(clk, restart, given, stored, now.row, inputs, sum(layout.rows)),
         _sequencer(clk, restart, stored, now, layout),
         named("weight_rom", memory(clk, now.step, weights, _weight_rows(layers, lanes))),

@@ -16,8 +16,6 @@ CLOCK_HZ_WITHOUT_A_BOARD = 12_000_000
 LEAST_SPEEDUP = 1.1
 """More lanes must be this much quicker."""
 MOST_WEIGHTS = 2**21
-RAMP_BITS = 44
-"""A ramp's entry in its table, but for the index of its field."""
 RAMP_STAGES = 3
 """The clocks from the first use of a ramp's entry to its last."""
 
@@ -73,7 +71,7 @@ class LaneLayout(NamedTuple):
         # Weights that fill several block RAMs need multiplexers between those.
         luts += 140 * (hidden > 0) + 50 * is_quantity + shape.weights // 200
         if shape.ramps:
-            luts += 170 + _lut_ram(shape.fields, 16)
+            luts += _ramp_luts(shape) + _lut_ram(shape.fields, shape.beat_bits)
         # A table of no more than 256 bytes is built from LUTs.
         return luts + 60 * (hidden == 1) + steps * (self.lanes == 1 and steps <= 256)
 
@@ -85,15 +83,19 @@ class LaneLayout(NamedTuple):
         if hidden := len(shape.units) - 1:
             memories.append((hidden * (TOP + 1), 8))
         if shape.ramps:
-            cells += 170
+            cells += _ramp_luts(shape)
             memories += [
-                (shape.fields, 16),
-                (shape.ramps + RAMP_STAGES, RAMP_BITS + index_bits(shape.fields)),
+                (shape.fields, shape.beat_bits),
+                (shape.ramps + RAMP_STAGES, shape.ramp_format.bits + index_bits(shape.fields)),
             ]
         return Needs(cells, sum(block_rams(*memory, board) for memory in memories))
 
     def shortfall(self, board: Board) -> str:
         return self.needs(board).shortfall(board)
+
+
+def _ramp_luts(shape: Shape) -> int:
+    return 60 + 10 * shape.raw_bits if shape.raw_bits else 170
 
 
 def _lut_ram(depth: int, width: int) -> int:
@@ -130,7 +132,7 @@ def choose_layout(
 def _link_clocks(shape: Shape, board: Board | None, mhz: float | None) -> float:
     """Those in which the link brings one input word."""
     hz, baud = (board.clock_hz, board.baud) if board else (CLOCK_HZ_WITHOUT_A_BOARD, DEFAULT_BAUD)
-    return shape.fields * (2 if shape.ramps else 1) * BYTE_BITS * (mhz * 1e6 if mhz else hz) / baud
+    return shape.fields * shape.beat_bits // 8 * BYTE_BITS * (mhz * 1e6 if mhz else hz) / baud
 
 
 def shortfall(shape: Shape, board: Board | None, luts: int | None = None) -> str:
