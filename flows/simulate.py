@@ -74,6 +74,7 @@ def simulate(
         check_output_file(waves, [*(sources or ()), build])
     options = options or CoreOptions()
     core = plan_core(model, options)
+    model = core.model
     top = None if level == "core" else plan_top(core, options, baud)
     # At the pins a word takes a thousand clocks, which repays Verilator's build. So do pictures.
     is_long = model.kind == "picture" and (
