@@ -83,3 +83,7 @@ class Teacher:
         # Its sums depend a little on the number of threads.
         with threadpool_limits(1, "openmp"):
             self._trees.fit(self._rows[rows], self._labels[rows], **validation)
+
+
+def new_teacher(examples: Examples, objective: Objective, parts: Parts, seed: int) -> Teacher:
+    return Teacher(examples, objective, parts, seed)

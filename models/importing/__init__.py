@@ -1,0 +1,1 @@
+"""Models that other libraries have trained, as forests or as their teachers."""
