@@ -15,6 +15,7 @@ from gatewood.rtl.lib.pipeline import streamed
 from gatewood.rtl.lib.schedule import Pipeline, schedule, stage_period
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, named
 from gatewood.rtl.literals import literal_bits
+from gatewood.rtl.stored import core as stored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +35,15 @@ class ForestCore(Core):
         return {"planned_luts": {key: luts[part] for key, part in parts.items()}}
 
 
-def plan_core(forest: Forest, options: CoreOptions) -> ForestCore:
-    if options.engine:
-        raise InputError("an ALN forest has one engine; leave out --engine")
+def plan_core(forest: Forest, options: CoreOptions) -> Core:
+    if stored.is_chosen(options):
+        return stored.plan_core(forest, options)
+    return plan_logic(forest, options)
+
+
+def plan_logic(forest: Forest, options: CoreOptions) -> ForestCore:
+    if options.engine not in (None, "logic"):
+        raise InputError(f"a forest has no engine {options.engine!r}; choose logic or stored")
     netlist = Netlist(forest.input_bits, "literal")
     signals = literal_bits(netlist, forest)
     netlist.begin("tree")

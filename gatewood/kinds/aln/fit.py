@@ -7,7 +7,7 @@ from gatewood.boards.board import Board
 from gatewood.flows.size import core_budget
 from gatewood.kinds import supervised
 from gatewood.kinds.aln import Settings
-from gatewood.kinds.settings import DEFAULT_LUTS, LEAST_LUTS, SHRINKAGE
+from gatewood.kinds.settings import DEFAULT_LUTS, LEAST_LUTS, MOST_LUTS, SHRINKAGE
 from gatewood.kinds.size import counted_luts
 from gatewood.kinds.supervised import split as split
 from gatewood.models.aim import read_aim
@@ -25,6 +25,7 @@ from gatewood.models.settings import settings_of
 from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.schedule import SHORTEST_PERIOD, Pipeline, stage_period
+from gatewood.rtl.stored import core as stored
 
 SYNTHESIS_EXCESS = 1.02
 DEEP_SYNTHESIS_EXCESS = 1.15
@@ -50,6 +51,8 @@ def prepare(table: Table, settings: Settings) -> Examples:
 
 def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
     """The best forest whose core, built with `options`, is within `luts` and fits their board."""
+    if stored.is_chosen(options):
+        return _fit_stored(examples, settings, options)
     luts, confirm = settings.luts, settings.confirm
     shallow = stage_period(options) == SHORTEST_PERIOD
     excess = SYNTHESIS_EXCESS if shallow else DEEP_SYNTHESIS_EXCESS
@@ -78,6 +81,29 @@ def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
     else:
         amount = f"at most {most_luts(forest, options):,}" if confirm else f"about {size:,.0f}"
     log.info("The core takes %s of %s LUT4.", amount, f"{budget:,}")
+    return _announced(forest, trainer, budget)
+
+
+def _fit_stored(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
+    """The trainer prices a forest as logic, so the room in block RAM is put in those terms."""
+
+    def room(forest: Forest) -> tuple[int, float]:
+        return stored.room_for(forest, options.board, usual=not settings.luts)
+
+    def sizer(forest: Forest) -> tuple[float, int]:
+        size, (instructions, most) = planned_luts(forest, CoreOptions()), room(forest)
+        if not most:
+            raise InputError("no stored forest of these columns fits; choose a larger board")
+        return size, int(min(size * most / instructions, settings.luts or MOST_LUTS))
+
+    trainer = _trainer(examples, sizer, settings)
+    forest = trainer.fit()
+    (size, budget), instructions = sizer(forest), room(forest)[0]
+    log.info("It takes %s instructions, or as logic %s LUT4.", f"{instructions:,}", f"{size:,}")
+    return _announced(forest, trainer, budget)
+
+
+def _announced(forest: Forest, trainer: Trainer | CounterTrainer, budget: int) -> Forest:
     if trainer.useful_luts < budget:
         log.info("A larger forest did no better on validation rows.")
     if not forest.votes:
@@ -86,7 +112,8 @@ def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
 
 
 def shrink(forest: Forest, settings: Settings, options: CoreOptions) -> dict[str, Any]:
-    luts = int(SHRINKAGE * planned_luts(forest, options))
+    logic = CoreOptions() if stored.is_chosen(options) else options
+    luts = int(SHRINKAGE * planned_luts(forest, logic))
     return {"luts": luts} if luts >= LEAST_LUTS else {}
 
 
@@ -126,7 +153,7 @@ def most_luts(forest: Forest, options: CoreOptions) -> int:
 @lru_cache(maxsize=1)
 def _pipeline(forest: Forest, options: CoreOptions) -> Pipeline:
     forest = with_scores(forest, options.scores)
-    return generator.plan_core(forest, options).pipeline
+    return generator.plan_logic(forest, options).pipeline
 
 
 def _port_luts(forest: Forest, pipeline: Pipeline, options: CoreOptions) -> int:
