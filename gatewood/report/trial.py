@@ -107,6 +107,8 @@ class Trial:
         """
         if not self.has_truth:
             return None
+        if (origin := getattr(self.model, "origin", None)) and origin.teacher:
+            return self._beside(origin.teacher, origin.name)
         # scikit-learn is slow to import, and only this needs it.
         from gatewood.report.baseline import float_answers, most_rows
 
@@ -139,6 +141,21 @@ class Trial:
             "float": target.score(answers, truth),
             "constant": target.score(np.full(len(truth), constant), truth),
             "model": target.score(self.answers[asked], truth),
+        }
+
+    def _beside(self, teacher: Predictor, name: str) -> dict[str, Any]:
+        """The baseline of a forest that an imported model taught."""
+        target, truth = self.target, self.truth[self.labelled]
+        if isinstance(target, Classes):
+            constant = np.bincount(truth).argmax()
+        else:
+            constant = (truth.mean() - target.offset) / target.step
+        return {
+            "method": f"the {name} model",
+            "is_teacher": True,
+            "float": teacher.score(self.table),
+            "constant": target.score(np.full(len(truth), constant), truth),
+            "model": self.score,
         }
 
     def _parted(self) -> list[NDArray[np.intp]]:

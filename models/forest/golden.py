@@ -13,6 +13,7 @@ from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.targets import target_from_json
 from gatewood.models.faults.search import Faults
 from gatewood.models.forest.literals import Literal, literal_from_json, literal_to_json
+from gatewood.models.importing.origin import Origin
 from gatewood.models.predictor import Predictor
 
 BLOCK_ROWS = 2048
@@ -54,6 +55,8 @@ class Forest(Predictor):
     gates: tuple[Gate, ...]
     votes: tuple[Vote, ...]
     biases: tuple[int, ...]
+    origin: Origin | None = None
+    """Only if it was imported."""
 
     def scores(self, codes: NDArray) -> NDArray[np.int32]:
         """One row for each candidate, from one row of codes for each field."""
@@ -121,6 +124,7 @@ class Forest(Predictor):
             "biases": self.biases,
             **self.target.to_json(),
             **self.decision.to_json(),
+            **({"origin": self.origin.to_json()} if self.origin else {}),
         }
 
     @classmethod
@@ -133,4 +137,5 @@ class Forest(Predictor):
             biases=tuple(content["biases"]),
             target=target_from_json(content),
             decision=Decision.from_json(content),
+            origin=Origin.from_json(content["origin"], cls) if "origin" in content else None,
         )

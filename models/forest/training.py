@@ -29,7 +29,7 @@ from gatewood.models.forest.steering import (
     round_biases,
     steer,
 )
-from gatewood.models.forest.teacher import LEAST_SHARE, Teacher, can_teach
+from gatewood.models.forest.teacher import LEAST_SHARE, Teacher, can_teach, new_teacher
 from gatewood.models.forest.voting import Terms
 from gatewood.models.forest.working_set import working_set
 from gatewood.models.progress import log, progress_bar
@@ -203,7 +203,7 @@ class Trainer:
         if not can_teach(self._examples):
             return None
         seed = int(self._rng.integers(2**31))
-        teacher = Teacher(self._examples, self._objective, self._parts, seed)
+        teacher = new_teacher(self._examples, self._objective, self._parts, seed)
         teacher.weigh(self._outputs(validation))
         if teacher.share < LEAST_SHARE:
             return None

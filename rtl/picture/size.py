@@ -9,6 +9,7 @@ from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.lfsr import lfsr_bits
 from gatewood.rtl.lib.votes.size import adder_luts, vote_cells, vote_luts
 from gatewood.rtl.picture.layout import Layout
+from gatewood.rtl.threshold import THRESHOLD_LUTS
 
 CONTROL_LUTS, BLOCK_CONTROL_LUTS = 12, 20
 CONTROL_CELLS = 10
@@ -25,8 +26,9 @@ class PictureNeeds(NamedTuple):
 
 
 def needs(model: SlidingForest, options: CoreOptions) -> PictureNeeds:
-    layout = Layout(with_scores(model, options.scores), options)
+    layout = Layout(with_scores(model, options.scores, options.adjustable_threshold), options)
     votes, before_votes = layout.votes, _luts(layout)
+    before_votes += THRESHOLD_LUTS * options.adjustable_threshold
     cells = luts = before_votes + vote_luts(votes, "ecp5")
     if layout.family == "ice40":
         cells = before_votes + _bare_cells(layout) + vote_cells(votes)

@@ -26,6 +26,7 @@ from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.schedule import SHORTEST_PERIOD, Pipeline, stage_period
 from gatewood.rtl.stored import core as stored
+from gatewood.rtl.threshold import THRESHOLD_LUTS
 
 SYNTHESIS_EXCESS = 1.02
 DEEP_SYNTHESIS_EXCESS = 1.15
@@ -33,7 +34,7 @@ DEEP_SYNTHESIS_EXCESS = 1.15
 
 Yosys spends LUTs on speed wherever it finds many gates between two registers.
 """
-HANDSHAKE_LUTS, THRESHOLD_LUTS = 3, 40
+HANDSHAKE_LUTS = 3
 SLOW_TO_COUNT = 1200
 """From this budget on, synthesis takes longer than training, so a safe margin stands in for it."""
 
@@ -150,16 +151,22 @@ def most_luts(forest: Forest, options: CoreOptions) -> int:
     return planned + planned // 200 + _pipeline(forest, options).adder_luts // 3 + 12
 
 
+def is_within_budget(forest: Forest, settings: Settings, options: CoreOptions) -> bool:
+    """Surely, with no synthesis. Planning takes seconds for a forest that is far too large."""
+    budget = _budget(settings.luts, options.board, forest)
+    return len(forest.gates) <= budget and most_luts(forest, options) <= budget
+
+
 @lru_cache(maxsize=1)
 def _pipeline(forest: Forest, options: CoreOptions) -> Pipeline:
-    forest = with_scores(forest, options.scores)
+    forest = with_scores(forest, options.scores, options.adjustable_threshold)
     return generator.plan_logic(forest, options).pipeline
 
 
 def _port_luts(forest: Forest, pipeline: Pipeline, options: CoreOptions) -> int:
     """Each distinct bit of the answer can wait in a spare register."""
     answer = max(forest.output_bits, len(set(pipeline.outputs)))
-    return HANDSHAKE_LUTS + answer
+    return HANDSHAKE_LUTS + answer + THRESHOLD_LUTS * options.adjustable_threshold
 
 
 def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
