@@ -14,6 +14,7 @@ from gatewood.models.errors import InputError
 from gatewood.models.files import staged_folder
 from gatewood.models.model import Model
 from gatewood.models.modelfile import fingerprint, load_model, save_model
+from gatewood.models.scoring import builds_of
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.top import TOP_NAME
 
@@ -21,7 +22,16 @@ REPORT = "report.json"
 MODEL = "gatewood.model"
 FAILURE_LOG = "failure.log"
 PAGE = "report.html"
-KEPT_OPTIONS = ("optimize", "engine", "mhz", "scores", "reloadable", "capacity", "link")
+KEPT_OPTIONS = (
+    "optimize",
+    "engine",
+    "mhz",
+    "scores",
+    "adjustable_threshold",
+    "reloadable",
+    "capacity",
+    "link",
+)
 
 Finish = Callable[[Path, dict[str, Any]], None]
 """Adds files to a build that is not yet in its folder, and entries to its report."""
@@ -121,7 +131,7 @@ def read_build(folder: str | Path, model: Model | None = None) -> Build:
     for file, matches in intact.items():
         if not matches:
             raise InputError(f"{file} is not the file that was built for {board.name}; {remedy}")
-    if model and fingerprint(model) != report["model_sha256"]:
+    if model and report["model_sha256"] not in map(fingerprint, builds_of(model)):
         raise InputError(
             f"{folder} was built from another model; name its own, {folder / MODEL}, or build again"
         )

@@ -57,6 +57,11 @@ def add_core_options(parser: ArgumentParser, *, board_required: bool = False) ->
     )
     parser.add_argument("--scores", action="store_true", help="add the score to each answer")
     parser.add_argument(
+        "--adjustable-threshold",
+        action="store_true",
+        help="as --scores, and a core of two classes takes its threshold on a port or the link",
+    )
+    parser.add_argument(
         "--reloadable", action="store_true", help="add a port through which a model is loaded"
     )
 
@@ -99,6 +104,7 @@ def core_options_from(args: Namespace) -> "CoreOptions":
         board=board_from(args),
         mhz=args.mhz,
         scores=args.scores,
+        adjustable_threshold=args.adjustable_threshold,
         reloadable=args.reloadable,
         link=getattr(args, "link", None),
     )
