@@ -4,11 +4,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatewood.kinds import Kind
-from gatewood.models.data.read import read_table, read_test_part
+from gatewood.models.data.read import read_test_part
 from gatewood.models.data.table import Table
-from gatewood.models.examples import Examples
 from gatewood.models.model import Model
-from gatewood.models.picture.examples import PictureExamples
 from gatewood.models.progress import log
 from gatewood.scores import LEARNED_ROWS, Score, warn_of_silent_classes
 
@@ -32,14 +30,14 @@ class Holdout(NamedTuple):
 
 
 def read_holdout(data: str | Path, kind: Kind, settings: Any) -> Holdout:
-    table, test = read_table(data, "train", kind.name), read_test_part(data, kind.name)
+    table, test = kind.read(data, settings), read_test_part(data, kind.name)
     if test is None:
         table, test, method = kind.training.split(table, settings)
         test = table if test.frame.equals(table.frame) else test
     else:
         method = "the data's own test part"
     prepared = kind.training.prepare(table, settings)
-    if isinstance(prepared, Examples | PictureExamples):
+    if hasattr(prepared, "check"):
         # Test rows that cannot be read should fail now, not after training.
         prepared.check(test)
     log.info("Held out: %s.", method)

@@ -5,19 +5,27 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gatewood.models.errors import InputError
 
 if TYPE_CHECKING:
+    from gatewood.models.data.table import Table
     from gatewood.models.encoding.words import Words
     from gatewood.models.model import Model
+    from gatewood.models.signal.golden import SignalForest
 
 _BATCH = 4096
 
 
 def add_answer_options(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print a JSON object for each row")
+    parser.add_argument(
+        "--threshold",
+        type=int,
+        metavar="N",
+        help="answer the second of two classes only for a score above this (default: 0)",
+    )
     parser.add_argument(
         "--pictures", metavar="DIR", type=Path, help="also write answers that are pictures here"
     )
@@ -27,6 +35,7 @@ def answer(model: "Model", args: Namespace, evaluate: Callable[["Words"], "Words
     from gatewood.models.data.pictures import picture_names, write_pictures
     from gatewood.models.data.read import read_table
     from gatewood.models.files import check_output_folder
+    from gatewood.models.signal.golden import SignalForest
 
     table = read_table(args.data, kind=model.kind)
     if args.pictures:
@@ -37,13 +46,47 @@ def answer(model: "Model", args: Namespace, evaluate: Callable[["Words"], "Words
                 f"{args.pictures} is within the input {args.data}, where answers would pass for "
                 "its pictures; name another folder"
             )
+    if isinstance(model, SignalForest) and not args.pictures:
+        _answer_windows(model, table, evaluate, args.json)
+        return
     outputs = evaluate(model.encode(table))
     if args.pictures:
         write_pictures(model.pictures(outputs), args.pictures, table.files)
-    _print(model, outputs, args.json)
+    _print(_spelt(model, outputs, args.json))
 
 
-def _print(model: "Model", outputs: "Words", as_json: bool) -> None:
+def _answer_windows(
+    model: "SignalForest", table: "Table", evaluate: Callable[["Words"], "Words"], as_json: bool
+) -> None:
+    """Labels have no say in where the windows start, as on a chip."""
+    from gatewood.models.recordings.cutting import cut
+
+    windows = cut(table, model.source, by_label=False)
+    places = windows.places()
+    for batch in windows.batches():
+        lines = _spelt(model, evaluate(model.to_words(batch)), as_json)
+        pairs = zip(lines, places, strict=False)
+        if as_json:
+            _print([json.dumps(place | json.loads(line)) for line, place in pairs])
+        else:
+            _print([f"{_lead(place)}{line}" for line, place in pairs])
+
+
+def _lead(place: dict[str, Any]) -> str:
+    """The cells before a window's answer."""
+    from gatewood.spreadsheets import as_text
+
+    cells = (" ".join(str(place[key]).split()) for key in ("recording", "start") if key in place)
+    return "".join(f"{as_text(cell)}\t" for cell in cells)
+
+
+def _print(lines: list[str]) -> None:
+    # In batches, since with PYTHONUNBUFFERED each write is a system call.
+    for start in range(0, len(lines), _BATCH):
+        sys.stdout.write("\n".join(lines[start : start + _BATCH]) + "\n")
+
+
+def _spelt(model: "Model", outputs: "Words", as_json: bool) -> list[str]:
     import numpy as np
 
     from gatewood.spreadsheets import as_text
@@ -56,7 +99,5 @@ def _print(model: "Model", outputs: "Words", as_json: bool) -> None:
         lines = list(map(json.dumps, model.records(distinct)))
     else:
         lines = list(map(as_text, model.lines(distinct)))
-    spelt = {key: f"{line}\n" for key, line in zip(rows, lines, strict=True)}
-    # In batches, since with PYTHONUNBUFFERED each write is a system call.
-    for start in range(0, len(keys), _BATCH):
-        sys.stdout.write("".join(spelt[key] for key in keys[start : start + _BATCH]))
+    spelt = dict(zip(rows, lines, strict=True))
+    return [spelt[key] for key in keys]

@@ -58,6 +58,12 @@ class Kind:
     def report(self) -> Any:
         return import_module(f"{__name__}.{self.name}.report")
 
+    def read(self, data: Path | str, settings: Any) -> "Table":
+        """The rows to train on."""
+        from gatewood.models.data.read import read_table
+
+        return read_table(data, "train", self.name, getattr(settings, "ignore", ()))
+
     def configure(self, **given: Any) -> Any:
         """Checked settings. Those that are None take their defaults."""
         given = {name: value for name, value in given.items() if value is not None}

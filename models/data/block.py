@@ -1,7 +1,7 @@
 """From the block of rows that a layout describes to a table."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gatewood.models.data.cells import decimal_mark, is_word, parse_column
-from gatewood.models.data.columns import listed
+from gatewood.models.data.columns import is_among, listed
 from gatewood.models.data.header import FIGURES, WORD, counts_up, misfits, shape
 from gatewood.models.data.layout import LOG_ROWS, Layout, Row, ragged
 from gatewood.models.data.numerals import matches, take_apart
@@ -46,6 +46,7 @@ def build_table(
     lines: NDArray,
     layout: Layout,
     is_training: bool,
+    ignore: Collection[str],
     names: list[str] | None = None,
 ) -> Table:
     """The table that columns of text hold. Empties `columns`, to free the text as it goes."""
@@ -58,9 +59,10 @@ def build_table(
     if not keep.all():
         for index, cells in enumerate(columns):
             columns[index] = cells.filter(keep)
+    mark = layout.decimal_mark
     if layout.header is None:
         names = names or default_names(len(columns))
-        return parse_table(names, columns, lines[keep], layout.decimal_mark, is_training, False)
+        return parse_table(names, columns, lines[keep], mark, is_training, False, ignore)
     header = layout.header[layout.margin :]
     if any(layout.header[layout.width :]):
         del header[layout.least_width - layout.margin :]
@@ -72,7 +74,7 @@ def build_table(
     # The numbers that pandas writes for a header are positions, not names.
     named = not counts_up(header) or any(map(is_word, header))
     names = [names[index] for index in kept]
-    return parse_table(names, columns, lines[keep], layout.decimal_mark, is_training, named)
+    return parse_table(names, columns, lines[keep], mark, is_training, named, ignore)
 
 
 def parse_table(
@@ -82,8 +84,12 @@ def parse_table(
     mark: str | None,
     is_training: bool,
     named: bool,
+    ignore: Collection[str] = (),
 ) -> Table:
-    """Only training reports slips and doubts, since later the model says how a column is read."""
+    """Only training reports slips and doubts, since later the model says how a column is read.
+
+    They do not matter in a column that it will `ignore`.
+    """
     place = (lambda row: f"line {lines[row]}") if is_training else None
     if is_training and mark is None:
         # Numbers with units prove a mark too.
@@ -93,7 +99,9 @@ def parse_table(
     values, notations, spelt = {}, {}, {}
     for name in names:
         cells = columns.pop(0)
-        values[name], notation = parse_column(cells, name, mark, place)
+        values[name], notation = parse_column(
+            cells, name, mark, None if is_among(name, ignore) else place
+        )
         if notation:
             notations[name] = notation
         if not (is_large and notation and _is_beyond_doubt(cells[:1000])):

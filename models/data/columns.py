@@ -27,6 +27,17 @@ def find_column(table: Table, name: str, purpose: str) -> str:
     return columns[position]
 
 
+def find_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
+    """The table's own spelling of each of the names that it has."""
+    columns = list(table.frame.columns)
+    found = zip(names, _find(names, columns, _plain_name), strict=True)
+    return {name: columns[position] for name, position in found if position >= 0}
+
+
+def is_among(name: str, names: Iterable[str]) -> bool:
+    return _plain_name(name) in map(_plain_name, names)
+
+
 def find_target(table: Table, name: str | None) -> str:
     """The column `name`, else the source's own target, else the last."""
     if name is None and (table.picture_shape or table.frame.empty) and not table.target:

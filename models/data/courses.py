@@ -31,7 +31,7 @@ def is_libsvm(head: str) -> bool:
 
 def read_arff(text: str) -> Table:
     if re.search(r"(?im)^\s*@attribute\s.*\srelational\s*$", text):
-        raise InputError("its rows are recordings, which cannot be read yet; give a column a value")
+        raise InputError("its rows are recordings, which only `train signal` reads")
     check_size(text.count("\n"), len(re.findall(r"(?im)^\s*@attribute\s", text)))
     # The library knows no dates or ranges, and wants a space after each keyword.
     text = re.sub(r"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)

@@ -31,7 +31,7 @@ def read_pictures(path: Path, kind: str | None = None) -> Table:
     folder, files = (path, picture_files(path)) if path.is_dir() else (path.parent, [path])
     if not files:
         raise InputError("the folder holds no pictures; name a data file or a folder of pictures")
-    if path.is_dir() and (others := set(_visible_files(path)) - set(files)):
+    if path.is_dir() and (others := set(visible_files(path)) - set(files)):
         warn(f"Skipping what is not a picture: {listed(sorted(map(str, others)), 3)}")
     names = [file.relative_to(folder) for file in files]
     loose = [str(name) for name in names if len(name.parts) == 1]
@@ -45,7 +45,7 @@ def read_pictures(path: Path, kind: str | None = None) -> Table:
         stack, deep = _stack(folder, names)
         table = replace(as_table(stack), originals=table.originals, deep=deep)
     table = replace(table, files=np.array([name.as_posix() for name in names]))
-    labels = _classes_in_names(names) if loose else [name.parts[0] for name in names]
+    labels = classes_in_names(names) if loose else [name.parts[0] for name in names]
     return table.with_target(pd.Categorical(labels)) if labels else table
 
 
@@ -68,7 +68,7 @@ def with_levels(table: Table, ends: tuple[float, float] | None, is_known: bool) 
 
 def picture_files(folder: Path) -> list[Path]:
     """The pictures under a folder in the order of their rows: by name, with 2 before 10."""
-    return [file for file in _visible_files(folder) if file.suffix.lower() in PICTURE_SUFFIXES]
+    return [file for file in visible_files(folder) if file.suffix.lower() in PICTURE_SUFFIXES]
 
 
 def picture_names(count: int, files: Sequence[str] | NDArray | None = None) -> list[str]:
@@ -97,10 +97,10 @@ def write_pictures(
     return [Path(folder, name) for name in names]
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
+def visible_files(folder: Path) -> Iterator[Path]:
     for entry in sorted(folder.iterdir(), key=_natural_order):
         if not entry.name.startswith((".", "__MACOSX")):
-            yield from _visible_files(entry) if entry.is_dir() else [entry]
+            yield from visible_files(entry) if entry.is_dir() else [entry]
 
 
 def _natural_order(path: Path) -> tuple[list[int | str], str]:
@@ -108,7 +108,7 @@ def _natural_order(path: Path) -> tuple[list[int | str], str]:
     return [int(piece) if piece.isdecimal() else piece for piece in pieces], path.name
 
 
-def _classes_in_names(names: list[Path]) -> list[str] | None:
+def classes_in_names(names: list[Path]) -> list[str] | None:
     """What several files' names share, as in cat.1.png, 07_cat.png or 3_0041.png."""
     pieces = [re.split(r"[-_. ()]+|(?<=[^\W\d_])(?=\d+$)", name.stem.strip("()")) for name in names]
     common = set(pieces[0]).intersection(*pieces)

@@ -106,11 +106,12 @@ class Table:
             return f"line {self.spelling.lines[index]}"
         return f"row {row + 1}"
 
-    def with_target(self, values: Any) -> "Table":
-        """The table with a last column, `y`, that is set apart as the target."""
+    def with_target(self, values: Any, name: Any = None) -> "Table":
+        """The table with a last column that is set apart as the target: `name` if free, or `y`."""
         if len(values) != len(self):
             raise InputError(f"there are {len(self):,} rows but {len(values):,} labels")
-        name = distinct_names([*self.frame.columns, "y"])[-1]
+        if not isinstance(name, str) or name in self.frame:
+            name = distinct_names([*self.frame.columns, "y"])[-1]
         frame = self.frame.copy(deep=False)
         frame[name] = values
         return replace(self, frame=frame, target=name)
@@ -120,7 +121,7 @@ def check_size(rows: int, columns: int, is_whole: bool = False) -> None:
     """Refuse a table past the limits. Readers call this before they load its cells."""
     for count, limit, unit in [
         (rows, MAX_ROWS, "rows"),
-        (columns, MAX_CELLS if is_whole else MAX_COLUMNS, "columns"),
+        (0 if is_whole else columns, MAX_COLUMNS, "columns"),
         (rows * columns, MAX_CELLS, "cells"),
     ]:
         if count > limit:
@@ -128,8 +129,10 @@ def check_size(rows: int, columns: int, is_whole: bool = False) -> None:
 
 
 def check_array(shape: Sequence[int], kind: str | None) -> None:
-    is_whole = kind == SIGNAL_KIND or (kind == PICTURE_KIND and len(shape) > 2)
-    check_size(prod(shape[:1]), prod(shape[1:]), is_whole)
+    if kind == SIGNAL_KIND:
+        check_size(1, prod(shape), is_whole=True)
+    else:
+        check_size(prod(shape[:1]), prod(shape[1:]), kind == PICTURE_KIND and len(shape) > 2)
 
 
 def default_names(count: int) -> list[str]:
@@ -151,6 +154,11 @@ def as_table(rows: Any, kind: str | None = None) -> Table:
     """A table from a DataFrame, a matrix or a stack of pictures, for a model of some `kind`."""
     if isinstance(rows, Table):
         return rows
+    if kind == SIGNAL_KIND:
+        # That module builds on this one.
+        from gatewood.models.recordings.recording import as_recordings
+
+        return as_recordings(rows)
     if kind == PICTURE_KIND and _are_photos(rows):
         return _whole(np.fromiter(rows, object))
     if isinstance(rows, pd.DataFrame):
@@ -165,7 +173,7 @@ def as_table(rows: Any, kind: str | None = None) -> Table:
     if array.ndim == 0 or array.size == 0:
         raise InputError("the data has no rows; give a table, a matrix or a stack of pictures")
     check_array(array.shape, kind)
-    if kind in (PICTURE_KIND, SIGNAL_KIND) and array.ndim > 2:
+    if kind == PICTURE_KIND and array.ndim > 2:
         return _whole(array)
     matrix = array.reshape(len(array), -1)
     frame = pd.DataFrame(matrix, columns=default_names(matrix.shape[1]), copy=False)

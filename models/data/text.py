@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -58,7 +58,7 @@ class Text:
         return open_data(self.path, "rt", encoding=self.encoding, **options)
 
 
-def read_text(path: Path, is_training: bool) -> Table:
+def read_text(path: Path, is_training: bool, ignore: Collection[str] = ()) -> Table:
     encoding = _encoding(path)
     with open_data(path, "rt", encoding=encoding) as file:
         start = "".join(file.readlines(HEAD_CHARACTERS))
@@ -89,7 +89,7 @@ def read_text(path: Path, is_training: bool) -> Table:
         layout = replace(layout, header=[STAMP, *layout.header[1:]])
     elif text.is_stamped:
         names = [STAMP, *default_names(layout.width - 1)]
-    return build_table(columns, lines, layout, is_training, names)
+    return build_table(columns, lines, layout, is_training, ignore, names)
 
 
 def _is_drawn(text: str) -> bool:
@@ -137,6 +137,10 @@ def _separator(head: str) -> str:
 
     # Quoted text would mislead the sniffer, and a title or a broken line leaves it undecided.
     bare = re.sub(r'"[^"]*"|["\']', "x", head)
+    # Some loggers end each line of commas with a semicolon.
+    lines = [line.strip() for line in bare.splitlines()]
+    if all(line.find(";") == len(line) - 1 and line.count(",") > 1 for line in lines[1:] or ["-"]):
+        return ","
     return sniff(bare) or mode(sniff(line) or " " for line in reversed(bare.splitlines() or [""]))
 
 

@@ -1,6 +1,6 @@
 """Tables from spreadsheets: Excel's and OpenDocument's."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
@@ -29,7 +29,9 @@ def split_sheet(path: Path) -> tuple[Path, str | None]:
     return path, None
 
 
-def read_workbook(path: Path, title: str | None, is_training: bool) -> Table:
+def read_workbook(
+    path: Path, title: str | None, is_training: bool, ignore: Collection[str]
+) -> Table:
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         sheet = _first_table(book, path) if title is None else _named_sheet(book, title)
         check_size(sheet.height, sheet.width)
@@ -42,7 +44,7 @@ def read_workbook(path: Path, title: str | None, is_training: bool) -> Table:
         return (Row(line, [_text(cell, mark) for cell in row]) for line, row in enumerate(cells, 1))
 
     layout = replace(find_layout(rows()), decimal_mark=mark)
-    return build_table(*gather_columns(rows(), layout), layout, is_training)
+    return build_table(*gather_columns(rows(), layout), layout, is_training, ignore)
 
 
 def _sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:

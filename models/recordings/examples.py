@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gatewood.models.data.table import Table
-from gatewood.models.encoding.answers import strata_of
+from gatewood.models.encoding.answers import read_answers, strata_of
 from gatewood.models.examples import VALIDATION_BLOCKS
+from gatewood.models.recordings.cutting import LABEL, Windows
 from gatewood.models.recordings.overlaps import stitched
 from gatewood.models.recordings.source import Source
 from gatewood.models.splits import Split, Splitter
@@ -34,6 +35,20 @@ class SignalExamples:
     places: tuple[NDArray[np.intp], NDArray[np.intp]] | None = None
     """Each example's recording and its start there. If not given, the samples tell."""
 
+    @classmethod
+    def of(cls, windows: Windows, labels: Any = None, classes: tuple[Any, ...] = ()) -> Self:
+        """From windows that all have a label, which is read unless `labels` are given."""
+        if labels is None:
+            _, labels, classes = read_answers(windows.frame[LABEL].rename("label"), windows.task)
+        groups = windows.groups
+        if groups is not None:
+            groups = pd.factorize(groups, use_na_sentinel=False)[0]
+        places = None
+        # Rows may have been cut from one recording before they came here.
+        if windows.are_cut and not windows.frame["unit"].is_unique:
+            places = windows.frame["unit"].to_numpy(), windows.starts
+        return cls(windows.integers(), labels, classes, windows.source, groups, places)
+
     def split(
         self, share: float, rng: np.random.Generator, blocks: int = VALIDATION_BLOCKS
     ) -> Split:
@@ -55,7 +70,7 @@ class SignalExamples:
             and is_fair
             and len(split.training) >= (1 - MOST_HELD * share) * len(starts)
         ):
-            return split._replace(method="whole recordings")
+            return Split(split.training, split.held, "whole recordings")
         return self._in_time(share, blocks)
 
     def check(self, table: Table) -> None:

@@ -14,6 +14,22 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LogColumns:
+    """What each column of a log is for."""
+
+    every: tuple[str, ...]
+    """In their order, to read a log that has no header by position."""
+    named: bool
+    """Whether a header named them."""
+    channels: tuple[str, ...]
+    target: str | None = None
+    clock: str | None = None
+    person: str | None = None
+    markers: tuple[str, ...] = ()
+    """Those that change from one take to the next, and never within one."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Source:
     window: int
     hop: int
@@ -22,16 +38,10 @@ class Source:
     """One for each channel."""
     rate: float | None = None
     """Samples a second."""
-    names: tuple[str, ...] = ()
-    """The channels', if the recordings had any."""
-    columns: tuple[str, ...] = ()
-    """All of a training log's, to read a log that has no header by position."""
-    named: bool = False
-    """Whether a header gave those."""
-    target: str | None = None
-    clock: str | None = None
-    markers: tuple[str, ...] = ()
-    """The columns that name a person or a take."""
+    columns: LogColumns | None = None
+    """If training had logs."""
+    averages: bool = False
+    """Whether the target changes all the time, so that a window's is the mean of its samples'."""
     full_scale: float | None = None
     """The value of a sound's loudest sample, if training had sounds."""
     pads: bool = False
@@ -39,7 +49,8 @@ class Source:
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return self.names or tuple(f"x{index}" for index in range(len(self.words)))
+        numbered = tuple(f"x{index}" for index in range(len(self.words)))
+        return self.columns.channels if self.columns else numbered
 
     def windows(self, table: "Table") -> NDArray:
         """Integers by window, time and channel, each within its word. C-contiguous."""
@@ -70,13 +81,13 @@ class Source:
         return {"window": self.window, "hop": self.hop, "rate": self.rate, "channels": channels}
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"words": [str(word) for word in self.words]}
+        columns = self.columns and vars(self.columns)
+        return vars(self) | {"words": [str(word) for word in self.words], "columns": columns}
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
-        entries: dict[str, Any] = {
-            key: tuple(value) if isinstance(value, list) else value
-            for key, value in content.items()
-        }
-        entries["words"] = tuple(map(Word.parse, content["words"]))
+        entries: dict[str, Any] = content | {"words": tuple(map(Word.parse, content["words"]))}
+        if saved := content["columns"]:
+            lists = {key: tuple(saved[key]) for key in ("every", "channels", "markers")}
+            entries["columns"] = LogColumns(**saved | lists)
         return cls(**entries)

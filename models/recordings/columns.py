@@ -1,0 +1,162 @@
+"""Telling a log's channels from its clock, its labels and whatever names its takes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
+
+from gatewood.models.data.columns import find_column, find_columns, listed
+from gatewood.models.data.table import Table
+from gatewood.models.errors import InputError
+from gatewood.models.recordings.clock import is_clock, is_timed
+from gatewood.models.recordings.names import PERSON
+from gatewood.models.recordings.source import LogColumns
+from gatewood.models.roles import NO_ROLES, Roles
+
+STEADY_RUN = 8
+"""A label or a marker keeps its value for so many samples, which a sensor's noise never does."""
+_ID = r"([\W_]?(id|no|nr|num|number|name))?"
+LABEL = re.compile(rf"(?i)(labels?|class(es)?|target|activity|gesture|category){_ID}")
+_PERSON = re.compile(rf"(?i)({PERSON}){_ID}")
+_TAKE = re.compile(
+    rf"(?i)(take|recording|trial|session|run|series|segment|experiment|file|id){_ID}"
+)
+
+
+def choose_columns(
+    logs: Sequence[Table], target: str | None = None, roles: Roles = NO_ROLES
+) -> LogColumns:
+    """By the user's word first, then by the columns' names, and then by their values."""
+    first = logs[0]
+    alike = [log.frame for log in logs if log.frame.columns.equals(first.frame.columns)]
+    frame = pd.concat(alike, ignore_index=True)
+    files = np.repeat(np.arange(len(alike)), [len(each) for each in alike])
+    ignored = [find_column(first, name, "to ignore") for name in roles.ignore]
+    used = [find_column(first, name, "to learn from") for name in roles.use]
+    target = find_column(first, target, "to use as the target") if target else first.target
+    person = find_column(first, roles.group, "to group the rows by") if roles.group else None
+    given = [name for name in (target, person, *{*ignored}, *{*used}) if name]
+    if twice := [name for name in given if given.count(name) > 1]:
+        raise InputError(f"the column {twice[0]!r} is given two uses; choose one")
+    free = [name for name in frame if name not in given and frame[name].notna().any()]
+
+    def claim(names: list[str]) -> list[str]:
+        free[:] = [name for name in free if name not in names]
+        return names
+
+    labels = claim([name for name in free if LABEL.fullmatch(name)])
+    people = claim([n for n in free if _PERSON.fullmatch(n) and is_steady(frame[n])])
+    markers = claim([n for n in free if _TAKE.fullmatch(n) and is_steady(frame[n])])
+    clocks = [name for name in free if is_clock(frame[name])]
+    # A lone channel may rise all the way.
+    clocks = claim([n for n in clocks if is_timed(frame[n]) or len(clocks) < len(free + used)])
+    steady = [name for name in free if is_steady(frame[name])]
+    target = target or next(iter(labels), None) or _likely_label(frame[steady], files, logs)
+    stretches = files + (np.cumsum(changes(frame[target])) if target else 0)
+    marks = [n for n in steady if n != target and _marks_takes(frame[n], stretches, first.named)]
+    claim([target] if target else [])
+    markers += claim(marks if len(marks) < len(free + used) else [])
+    if not (channels := tuple(name for name in frame if name in free + used)):
+        raise InputError(f"none of the columns {listed(list(frame))} is left to be a channel")
+    return LogColumns(
+        every=tuple(frame),
+        named=first.named,
+        channels=channels,
+        target=target,
+        clock=max(clocks, key=lambda name: is_timed(frame[name]), default=None),
+        person=person or next(iter(people), None),
+        markers=tuple(markers),
+    )
+
+
+def match_columns(log: Table, known: LogColumns | None) -> LogColumns:
+    """The columns that training had, as another log has them."""
+    names = list(log.frame.columns)
+    if known and known.named and log.named:
+        found = find_columns(log, known.every)
+        if missing := [name for name in known.channels if name not in found]:
+            raise InputError(
+                f"it lacks {listed(missing)} of the {len(known.channels)} channels "
+                f"{listed(known.channels)}; it has the columns {listed(names)}"
+            )
+        matched = _renamed(known, found)
+        # A log may have a clock or a label that the training logs did without.
+        others = [name for name in names if name not in found.values()]
+        clocks = (
+            name for name in others if is_timed(log.frame[name]) and is_clock(log.frame[name])
+        )
+        return replace(
+            matched,
+            clock=matched.clock or next(clocks, None),
+            target=matched.target or next(filter(LABEL.fullmatch, others), None),
+        )
+    if known and not log.named:
+        for columns in known.every, [name for name in known.every if name != known.target]:
+            if len(columns) == len(names):
+                matched = _renamed(known, dict(zip(columns, names, strict=True)))
+                if _is_as_said(log.frame, matched):
+                    return matched
+    return choose_columns([log])
+
+
+def changes(column: pd.Series) -> NDArray[np.bool_]:
+    """Which samples have another value than the one before."""
+    codes = pd.factorize(column)[0]
+    return np.diff(codes, prepend=codes[:1]) != 0
+
+
+def runs(column: pd.Series) -> NDArray[np.intp]:
+    return np.diff(np.flatnonzero(changes(column)), prepend=0, append=len(column))
+
+
+def is_steady(column: pd.Series) -> bool:
+    lengths = runs(column)
+    if is_numeric_dtype(column):
+        return bool(np.quantile(lengths, 0.2, method="higher") >= STEADY_RUN)
+    return bool(lengths.mean() >= STEADY_RUN)
+
+
+def _likely_label(steady: pd.DataFrame, files: NDArray, logs: Sequence[Table]) -> str | None:
+    """The last column of words that changes within a file, or else of numbers."""
+    within = np.diff(files, prepend=0) == 0
+    names = [name for name, column in steady.items() if (changes(column) & within).any()]
+    words = [name for name in names if not is_numeric_dtype(steady[name])]
+    # Where the files' names may be the labels, a column of numbers with a name is a sensor's.
+    numbers = names if len(logs) == 1 or not logs[0].named else []
+    return next(map(str, reversed(words or numbers)), None)
+
+
+def _marks_takes(column: pd.Series, stretches: NDArray, is_named: bool) -> bool:
+    """Whether no value comes back within a stretch of one file and label, as a button's does."""
+    if not is_numeric_dtype(column):
+        return True
+    if not (is_new := changes(column)).any():
+        # A sensor may be stuck at zero, and must keep its place in a beat.
+        return not is_named and bool(column.iloc[0]) and bool(stretches[-1])
+    is_new |= np.diff(stretches, prepend=-1) != 0
+    return not pd.MultiIndex.from_arrays([stretches[is_new], column[is_new]]).has_duplicates
+
+
+def _renamed(known: LogColumns, names: dict[str, str]) -> LogColumns:
+    return replace(
+        known,
+        channels=tuple(names[name] for name in known.channels),
+        target=names.get(known.target or ""),
+        clock=names.get(known.clock or ""),
+        person=names.get(known.person or ""),
+        markers=tuple(names[name] for name in known.markers if name in names),
+    )
+
+
+def _is_as_said(frame: pd.DataFrame, columns: LogColumns) -> bool:
+    """A log with no header may have as many columns only by chance, with one channel too many."""
+    steady = [name for name in (columns.person, *columns.markers) if name]
+    if columns.target and is_numeric_dtype(labels := frame[columns.target]):
+        steady += [columns.target] * bool((labels.dropna() % 1 == 0).all())
+    return all(is_steady(frame[name]) for name in steady) and (
+        not columns.clock or is_clock(frame[columns.clock].rename("time"))
+    )
