@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gatewood.models.dense.golden import Layer, Ramp, apply_ramps
+from gatewood.models.dense.golden import Layer
+from gatewood.models.dense.ramps import Ramp, apply_ramps
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.fields import NumericField
 from gatewood.models.encoding.targets import Classes, Quantity

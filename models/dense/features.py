@@ -3,16 +3,19 @@
 from dataclasses import replace
 from itertools import islice, pairwise
 from math import ceil, log2
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.dense.golden import MOST_SHIFT, RAMP_GAIN_BITS, TOP, Ramp, Shape, apply_ramps
+from gatewood.models.dense.golden import MOST_SHIFT, TOP, Shape
+from gatewood.models.dense.ramps import RAMP_GAIN_BITS, RAW_GAIN_BITS, Ramp, apply_ramps
+from gatewood.models.encoding.declared import RawRange
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.fields import CategoryField, Field, NumericField
 from gatewood.models.encoding.ranges import USUAL_WIDTH
 from gatewood.models.encoding.runs import Runs, find_runs
+from gatewood.models.encoding.words import byte_count
 
 LEVELS = TOP + 1
 MOST_RAMPS = 4
@@ -39,7 +42,7 @@ class Features(NamedTuple):
     """A row for each example."""
 
     def shape(self, units: tuple[int, ...]) -> Shape:
-        return Shape(len(self.encoder.fields), len(self.ramps), units)
+        return Shape(len(self.encoder.fields), len(self.ramps), units, self.encoder.pitch)
 
 
 class _Column:
@@ -128,8 +131,7 @@ class _Column:
         ramps = []
         for low, high in pairwise(codes[self.knots].tolist()):
             rise = max(1, high - low) << RAMP_GAIN_BITS
-            doublings = log2(rise / LEVELS)
-            shift = max(0, ceil(doublings), round(doublings - log2(height)))
+            shift = max(0, _shift(rise, height))
             # With one ramp, the field's scale has already set the height.
             shift = min(shift, MOST_SHIFT) if self.is_bent else 8 + RAMP_GAIN_BITS
             ramp = Ramp(index, low, shift, min(TOP, rise >> shift))
@@ -138,6 +140,22 @@ class _Column:
                 ramp = ramp._replace(special=round(mean))
             ramps.append(ramp)
         return ramps + [Ramp(index, special=TOP)] * bool(self.least and flag_missing)
+
+    def raw_ramps(self, index: int, height: float) -> list[Ramp]:
+        """With no host to scale the word, each is only as near its height as a shift can get it."""
+        field, ramps = cast(RawRange, self.field), []
+        least, most = RAMP_GAIN_BITS - RAW_GAIN_BITS, field.raw.width + RAMP_GAIN_BITS - 1
+        for low, high in pairwise(field.middles[self.knots].tolist()):
+            rise = max(1, high - low) << RAMP_GAIN_BITS
+            shift = min(max(least, _shift(rise, height)), most)
+            ramps.append(Ramp(index, low, shift, min(TOP, int(rise / 2.0**shift))))
+        return ramps
+
+
+def _shift(rise: int, height: float) -> int:
+    """It brings a rise within a byte, and near to a share of one."""
+    doublings = log2(rise / LEVELS)
+    return max(ceil(doublings), round(doublings - log2(height)))
 
 
 def _mostly_equal(sizes: NDArray) -> bool:
@@ -186,15 +204,23 @@ def map_features(
         standardise = not (_are_plain(firsts) and extents.min() >= LIKE_SHARE * extents.max())
     if standardise:
         extents = 1 / np.array([max(column.spread(), LEAST_SPREAD) for column in columns])
+    full = extents.max()
+    if encoder.declared:
+        # Shifts bring the tallest column only to some share of a byte, and the others must follow.
+        tallest = columns[extents.argmax()]
+        words = max(1, np.ptp(cast(RawRange, tallest.field).middles[tallest.knots]))
+        full *= 2 ** ceil(log2(words)) / words
     # A column of far less than a step would otherwise have a scale that rounds to zero.
-    heights = np.maximum(extents / extents.max(), 1e-6)
+    heights = np.maximum(extents / full, 1e-6)
     features = _features(encoder, codes, columns, heights, flag_missing=False)
-    return features, bool(standardise), float(extents.max() / (LEVELS if features.ramps else TOP))
+    return features, bool(standardise), float(full / (LEVELS if features.ramps else TOP))
 
 
 def _features(
     encoder: Encoder, codes: NDArray, columns: list[_Column], heights: NDArray, flag_missing: bool
 ) -> Features:
+    if encoder.declared:
+        return _raw_features(encoder, codes, columns, heights)
     width = 8 if _are_plain(columns) else 16
     fields, ramps, wider = [], [], np.empty(codes.shape, f"uint{width}")
     for index, (column, height) in enumerate(zip(columns, heights.tolist(), strict=True)):
@@ -205,3 +231,18 @@ def _features(
             ramps += column.ramps(index, new_codes, height, flag_missing)
     values = np.ascontiguousarray(apply_ramps(ramps, wider))
     return Features(replace(encoder, fields=tuple(fields)), tuple(ramps), values)
+
+
+def _raw_features(
+    encoder: Encoder, codes: NDArray, columns: list[_Column], heights: NDArray
+) -> Features:
+    fields, ramps, values = encoder.declared, [], []
+    places = {field: place for place, field in enumerate(fields)}
+    for column, own, height in zip(columns, codes, heights.tolist(), strict=True):
+        field = cast(RawRange, column.field)
+        for ramp in column.raw_ramps(places[field.raw], height):
+            ramps.append(ramp)
+            values.append(ramp(field.middles).astype(np.uint8)[own])
+    pitch = 8 * byte_count(max(field.width for field in fields))
+    encoder = replace(encoder, fields=fields, declared=(), pitch=pitch)
+    return Features(encoder, tuple(ramps), np.column_stack(values))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.dense.golden import RAMP_GAIN_BITS, TOP, Dense, Layer, Ramp
+from gatewood.models.dense.golden import TOP, Dense, Layer
+from gatewood.models.dense.ramps import RAMP_GAIN_BITS, Ramp
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.fields import CategoryField
 from gatewood.models.encoding.targets import Classes, Target, target_from_json
