@@ -1,8 +1,13 @@
 """A model in floating point that labels synthetic rows.
 
 A blend keeps the label of the row that it came from, noise and all, so a forest that learns from
-blends comes to answer as the nearest rows do. On noisy tables, boosted trees know better.
+blends comes to answer as the nearest rows do. On noisy tables, boosted trees know better. So may a
+model that the user brings.
 """
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +32,17 @@ MORE_ROUNDS = 1.2
 """More rows bear about as many more rounds."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Lessons(Examples):
+    """Examples that come with a teacher, whose answers are their labels."""
+
+    ask: Callable[[NDArray], NDArray]
+    """From one row of codes for each field to its chances by row and class, or its quantities."""
+
+
 def can_teach(examples: Examples) -> bool:
+    if isinstance(examples, Lessons):
+        return not examples.is_truth_table
     classes = len(examples.classes)
     cells = examples.codes.size * (classes if classes > 2 else 1)
     least = LEAST_ROWS_OF_CLASSES if classes else LEAST_ROWS_OF_A_QUANTITY
@@ -35,12 +50,55 @@ def can_teach(examples: Examples) -> bool:
     return affordable and len(examples.labels) >= least and not examples.is_truth_table
 
 
-class Teacher:
+class Teacher(ABC):
+    _objective: Objective
+    share = 1.0
+
+    @abstractmethod
+    def learn_final_rows(self) -> None: ...
+
+    @abstractmethod
+    def weigh(self, rival: Floats) -> None:
+        """Set its `share`, given the forest's outputs on the held rows."""
+
+    @abstractmethod
+    def _outputs(self, codes: NDArray) -> Floats: ...
+
+    def targets(self, codes: NDArray, labels: NDArray, teachable: NDArray) -> Floats:
+        """For blends: the teacher's share, and for the rest the labels that they came with."""
+        given = self._objective.targets(labels)
+        return given + np.float32(self.share) * teachable * (self._outputs(codes) - given)
+
+
+def new_teacher(examples: Examples, objective: Objective, parts: Parts, seed: int) -> Teacher:
+    if isinstance(examples, Lessons):
+        return _Given(examples, objective)
+    return _Boosted(examples, objective, parts, seed)
+
+
+class _Given(Teacher):
+    def __init__(self, lessons: Lessons, objective: Objective) -> None:
+        self._lessons, self._objective = lessons, objective
+
+    def learn_final_rows(self) -> None:
+        """It has finished learning."""
+
+    def weigh(self, rival: Floats) -> None:
+        """It is the one to follow."""
+
+    def _outputs(self, codes: NDArray) -> Floats:
+        outputs = self._lessons.ask(codes)
+        if self._lessons.classes:
+            return np.array(outputs.T, np.float32, order="C")
+        return self._objective.targets(outputs)
+
+
+class _Boosted(Teacher):
     def __init__(self, examples: Examples, objective: Objective, parts: Parts, seed: int) -> None:
         """It learns from the training rows, while it gains on those that are held."""
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-        self._examples, self._objective, self.share = examples, objective, 1.0
+        self._examples, self._objective = examples, objective
         self._rows, self._classify = examples.codes.T, bool(examples.classes)
         self._labels = examples.labels if self._classify else objective.targets(examples.labels)[0]
         kind = HistGradientBoostingClassifier if self._classify else HistGradientBoostingRegressor
@@ -70,11 +128,6 @@ class Teacher:
         share = (towards_own * towards_truth).sum() / ((towards_own**2).sum() + 1e-9)
         self.share = float(np.clip(share, 0, 1))
 
-    def targets(self, codes: NDArray, labels: NDArray, teachable: NDArray) -> Floats:
-        """For blends: the teacher's share, and for the rest the labels that they came with."""
-        given = self._objective.targets(labels)
-        return given + np.float32(self.share) * teachable * (self._outputs(codes) - given)
-
     def _outputs(self, codes: NDArray) -> Floats:
         predict = self._trees.predict_proba if self._classify else self._trees.predict
         return np.array(predict(codes.T).T, np.float32, order="C", ndmin=2)
@@ -83,7 +136,3 @@ class Teacher:
         # Its sums depend a little on the number of threads.
         with threadpool_limits(1, "openmp"):
             self._trees.fit(self._rows[rows], self._labels[rows], **validation)
-
-
-def new_teacher(examples: Examples, objective: Objective, parts: Parts, seed: int) -> Teacher:
-    return Teacher(examples, objective, parts, seed)
