@@ -208,7 +208,7 @@ def map_features(
     if encoder.declared:
         # Shifts bring the tallest column only to some share of a byte, and the others must follow.
         tallest = columns[extents.argmax()]
-        words = max(1, np.ptp(cast(RawRange, tallest.field).middles[tallest.knots]))
+        words = max(1, int(np.ptp(cast(RawRange, tallest.field).middles[tallest.knots])))
         full *= 2 ** ceil(log2(words)) / words
     # A column of far less than a step would otherwise have a scale that rounds to zero.
     heights = np.maximum(extents / full, 1e-6)

@@ -26,14 +26,19 @@ class Ramp(NamedTuple):
     special: int = 0
 
     def __call__(self, codes: NDArray) -> NDArray:
-        wide = codes.astype(np.int32 if codes.itemsize <= 2 else np.int64)
+        wide: NDArray = codes.astype(np.int32 if codes.itemsize <= 2 else np.int64)
         rise = (wide - self.low) << RAW_GAIN_BITS >> self.shift + RAW_GAIN_BITS - RAMP_GAIN_BITS
         return np.where(codes == self.match, self.special, rise.clip(0, self.top))
 
     @property
+    def run(self) -> float:
+        """The codes over which it rises by one."""
+        return 2.0 ** (self.shift - RAMP_GAIN_BITS)
+
+    @property
     def span(self) -> int:
-        """The codes over which it rises."""
-        return int(self.top * 2.0 ** (self.shift - RAMP_GAIN_BITS))
+        """The codes over which it rises to its top."""
+        return int(self.top * self.run)
 
 
 def apply_ramps(ramps: Sequence[Ramp], codes: NDArray) -> NDArray[np.uint8]:

@@ -11,6 +11,7 @@ from math import ceil, floor, log2, log10
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_integer_dtype
 
 from gatewood.models.data.columns import find_column, listed
 from gatewood.models.data.table import Table
@@ -94,7 +95,7 @@ def rounded(table: Table, features: pd.DataFrame, fields: tuple[RawField, ...]) 
         values = numbers.to_numpy(float)
         steps = word.steps(values)
         if (beyond := (steps < word.low) | (steps > word.high)).any():
-            row, least, most = beyond.argmax(), word.low * word.step, word.high * word.step
+            row, least, most = int(beyond.argmax()), word.low * word.step, word.high * word.step
             raise InputError(
                 f"{table.place(row)} of column {name!r} is {values[row]:.12g}, but {word} holds "
                 f"{least:.12g} to {most:.12g}; correct it, or declare a word that holds it"
@@ -102,13 +103,15 @@ def rounded(table: Table, features: pd.DataFrame, fields: tuple[RawField, ...]) 
             )
         if (between := np.abs(steps - values / word.step) > FLOAT_NOISE).any():
             if word.step == 1:
-                row = between.argmax()
+                row = int(between.argmax())
                 raise InputError(
                     f"{table.place(row)} of column {name!r} is {values[row]:.12g}, but {word} "
                     f"holds whole numbers; give the word a step{_suggestion(word, values)}"
                 )
             coarse += [name] * bool(np.ptp(steps) < FEWEST_STEPS and np.ptp(values))
-        columns[name] = numbers.to_numpy() if word.step == 1 else steps * word.step
+        # As floats, pictures would take eight times the memory.
+        is_whole = word.step == 1 and is_integer_dtype(numbers)
+        columns[name] = numbers.to_numpy() if is_whole else steps * word.step
     if coarse:
         warn(f"Rounding to their steps leaves little of {listed(coarse)}; declare finer steps.")
     return pd.DataFrame(columns, copy=False)

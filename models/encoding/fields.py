@@ -67,15 +67,6 @@ class RawField:
     def top(self) -> int:
         return 2**self.width - 1
 
-    @property
-    def offset(self) -> float:
-        """With `scale`, as for a `NumericField`."""
-        return (self.word.low - 0.5) * self.step
-
-    @property
-    def scale(self) -> float:
-        return 1 / self.step
-
 
 @dataclass(frozen=True)
 class RankField:

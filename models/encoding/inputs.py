@@ -52,7 +52,10 @@ class Inputs:
         if not self.declared:
             return choose_fields(self.features, strata)
         raw = {field.column: field for field in self.declared}
-        steps = {name: raw[str(name)].word.steps(values) for name, values in self.features.items()}
+        steps = {
+            name: values if (word := raw[str(name)].word).step == 1 else word.steps(values)
+            for name, values in self.features.items()
+        }
         fields = cast(list[NumericField], choose_fields(pd.DataFrame(steps, copy=False), strata))
         return [RawRange.of(field, raw[field.column]) for field in fields]
 

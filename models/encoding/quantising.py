@@ -78,7 +78,7 @@ def _raw_codes(fields: Sequence[Any], columns: Any) -> Encoded:
         word = field.word
         steps = word.steps(columns.get(field.column, [0])) - word.low
         row[:] = held = steps.clip(0, field.top)
-        if beyond := np.count_nonzero(held != steps):
+        if beyond := int(np.count_nonzero(held != steps)):
             strays[field.column] = beyond
     return codes, strays
 

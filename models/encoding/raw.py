@@ -115,7 +115,7 @@ class Declaration:
             return [chosen.get(name, self.default) for name in columns]
         if lacking := [name for name in columns if name not in chosen]:
             raise InputError(
-                f"--inputs gives no word for {listed(lacking)}; name each, or start with a word "
-                "for all other columns, as in int16,COLUMN=uint12"
+                f"--inputs gives no word for {listed(lacking)}; name each, leave it out with "
+                "--ignore, or start with a word for all other columns, as in int16,COLUMN=uint12"
             )
         return [chosen[name] for name in columns]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gatewood.models.dense.golden import TOP, Dense, Layer
 from gatewood.models.dense.ramps import RAMP_GAIN_BITS, Ramp
 from gatewood.models.encoding.encoder import Encoder
-from gatewood.models.encoding.fields import CategoryField
+from gatewood.models.encoding.fields import CategoryField, RawField
 from gatewood.models.encoding.targets import Classes, Target, target_from_json
 from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
@@ -186,13 +186,25 @@ def _nearest_values(fields: Sequence[Any], ramps: list[Ramp], weights: NDArray) 
     if isinstance(owners[0], CategoryField):
         names = [*owners[0].categories, None]
         return np.array([names[ramp.match] for ramp in ramps], object)[weights.argmax(axis=1)]
+    values, points = (_raw_points if isinstance(owners[0], RawField) else _points)(owners, ramps)
+    return values[(2 * weights @ points - (points**2).sum(axis=0)).argmax(axis=1)]
+
+
+def _points(owners: list[Any], ramps: list[Ramp]) -> tuple[NDArray, NDArray]:
+    """A value for each level of each ramp, and in a row for each ramp their features."""
     candidates, features = [], []
     for field, ramp in zip(owners, ramps, strict=True):
-        codes = ramp.low + (np.arange(ramp.top + 1) + 0.5) * 2.0 ** (ramp.shift - RAMP_GAIN_BITS)
+        codes = ramp.low + (np.arange(ramp.top + 1) + 0.5) * ramp.run
         candidates.append(field.offset + codes / field.scale)
     values = np.concatenate(candidates)
     for field, ramp in zip(owners, ramps, strict=True):
         codes = np.floor((values - field.offset) * field.scale)
         features.append(ramp(codes.clip(field.least_code, field.top)))
-    points = np.array(features, float)
-    return values[(2 * weights @ points - (points**2).sum(axis=0)).argmax(axis=1)]
+    return values, np.array(features, float)
+
+
+def _raw_points(owners: list[Any], ramps: list[Ramp]) -> tuple[NDArray, NDArray]:
+    """Likewise. A unit may lie between two words, so these are not rounded."""
+    codes = np.concatenate([ramp.low + np.arange(ramp.top + 1) * ramp.run for ramp in ramps])
+    features = [((codes - ramp.low) / ramp.run).clip(0, ramp.top) for ramp in ramps]
+    return (codes + owners[0].word.low) * owners[0].step, np.array(features)

@@ -115,6 +115,12 @@ def test_retraining_moves_no_field(tmp_path):
     assert not lint(tmp_path / "gatewood_core.v")
 
 
+def test_a_map_s_units_stand_for_values_in_the_columns_own_units():
+    rows = np.repeat([[0, -0.25], [1, 0.75]], 20, axis=0)
+    centres = KohonenMap((1, 8), inputs="uint1,x1=int16*0.25").fit(rows).centres_
+    assert np.allclose([centres.min(), centres.max()], rows[[0, -1]], atol=0.05)
+
+
 def test_a_gap_is_cut_at_its_roundest_word():
     rng = np.random.default_rng(0)
     values = np.append(rng.integers(-9000, 3000, 100), rng.integers(5500, 20000, 100))
