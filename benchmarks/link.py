@@ -16,6 +16,7 @@ from gatewood.models.modelfile import load_model
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.link.pace import beat_bits
+from gatewood.rtl.link.uart import Uart
 
 # The tests measure the same module, and the process that converts it must find it too.
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -44,7 +45,7 @@ def print_sizes_beside_memories() -> None:
     for engine, units in MEMORIES:
         memory = random_memory(0, units, "dense" if engine == "overlap" else "matrix")
         core = plan_core(memory, CoreOptions(board=board, engine=engine))
-        luts = count_luts(LinkAlone(core, board.clock_hz, board.baud))
+        luts = count_luts(LinkAlone(core, Uart(board.clock_hz, board.baud)))
         print(
             f"{engine} engine, {units} units, output beat of {core.output.bits} bits: {luts} LUT4"
         )
@@ -60,7 +61,7 @@ def main() -> None:
     model, board = load_model(args.model), load_board(args.board)
     options = CoreOptions(board=board)
     core = plan_core(model, options)
-    link = LinkAlone(core, board.clock_hz, board.baud)
+    link = LinkAlone(core, Uart(board.clock_hz, board.baud))
     print(f"{model.input_bits} bits in, {model.output_bits} bits out")
     print(f"LUT4: {count_luts(link)}")
     print(f"iCE40 cells: {ice40_cells(link)}, of which {beat_bits(core)} hold the sample")

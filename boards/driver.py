@@ -1,9 +1,12 @@
-"""A board on a serial port, as a Python object that predicts."""
+"""A board on a serial port or an SPI bus, as a Python object that predicts."""
 
 import errno
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import serial
@@ -11,13 +14,14 @@ from numpy.typing import NDArray
 from serial.tools.list_ports import comports
 
 from gatewood.boards.board import Board, built_in_boards
-from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD
+from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD, short_hash
 from gatewood.boards.session import LinkError, Session, SilenceError
 from gatewood.models.encoding.words import Words, byte_count
 from gatewood.models.errors import InputError
 from gatewood.models.model import Fitted, Model, as_model
 from gatewood.models.modelfile import fingerprint
 from gatewood.models.progress import progress_bar
+from gatewood.models.scoring import Scoring, builds_of
 
 DEFAULT_TIMEOUT = 5.0
 WRITE_BYTES = 1024
@@ -29,32 +33,43 @@ class PortError(LinkError):
 
 
 class Device:
-    """A board that holds `model`. Opening it checks that it does.
+    """A board that holds `model`. Opening it checks that it does. With no model it can only `load`.
 
     With no `port`, the one that has the USB id of `board`, or of any known board, is taken.
     With no `baud`, each board's default is tried, that of `board` first.
     `timeout` is the seconds of silence, beyond what the line's speed explains, that end a call.
+    If the board was built to give scores, the attribute `model` is the one whose answers have them.
     """
+
+    model: Model
 
     def __init__(
         self,
-        model: Model | Fitted,
+        model: Model | Fitted | None = None,
         port: str | None = None,
         baud: int | None = None,
         board: Board | None = None,
         timeout: float = DEFAULT_TIMEOUT,
+        threshold: int | None = None,
     ) -> None:
         if not ((baud is None or baud > 0) and timeout > 0):
             raise InputError(
                 f"the baud rate and time-out must be above 0, not {baud} and {timeout}"
             )
+        expected = None if model is None else as_model(model)
+        self.port = str(port) if port else find_port(board)
+        self._line, self._threshold = open_line(self.port, timeout), 0
         defaults = [board.baud if board else DEFAULT_BAUD, *(b.baud for b in built_in_boards())]
         self._rates = [baud] if baud else list(dict.fromkeys(defaults))
-        self.model, self.port = as_model(model), str(port) if port else find_port(board)
-        self._line = _SerialLine(self.port, timeout)
+        if not isinstance(self._line, _SerialLine):
+            self._rates = [baud or self._line.baud]
         try:
             with self._explaining():
                 self._session = self._connect(timeout)
+            if expected:
+                self._expect(self._build_held(expected))
+            if threshold is not None:
+                self.threshold = threshold
         except BaseException:
             self.close()
             raise
@@ -63,35 +78,78 @@ class Device:
 
     def _connect(self, timeout: float) -> Session:
         """A board answers at once, so each rate gets a moment before the likeliest gets longer."""
-        model, line = self.model, self._line
-        design = fingerprint(model), model.input_bits, model.output_bits
+        line = self._line
         for rate in self._rates if len(self._rates) > 1 else ():
             with suppress(SilenceError, PortError):
                 line.set_baud(rate)
-                return Session(line, *design, min(line.latency, timeout))
+                return Session(line, min(line.latency, timeout))
         line.set_baud(self._rates[0])
-        return Session(line, *design, timeout)
+        return Session(line, timeout)
+
+    def _build_held(self, model: Model) -> Model:
+        """What the build's options made of the model, if the board holds that."""
+        held = self._session.identity.model
+        return next((b for b in builds_of(model) if short_hash(fingerprint(b)) == held), model)
+
+    def _expect(self, model: Model) -> None:
+        self._session.expect(fingerprint(model), model.input_bits, model.output_bits)
+        self.model = model
+
+    def _held(self) -> Model:
+        if not hasattr(self, "model"):
+            raise InputError("this Device has no model; name one as you open it, or call `load`")
+        return self.model
+
+    @property
+    def threshold(self) -> int:
+        """The second of two classes is the answer where the score is above this: at first 0."""
+        return self._threshold
+
+    @threshold.setter
+    def threshold(self, threshold: int) -> None:
+        model = self._held()
+        if not (isinstance(model, Scoring) and self._session.identity.threshold):
+            raise InputError("the board takes no threshold; build it with --adjustable-threshold")
+        model.answer.check_threshold(threshold)
+        self._threshold = int(threshold)
+
+    def load(self, model: Model | Fitted) -> int:
+        """Write a model into a board that was built reloadable, and give the bytes that it took.
+
+        One that does not fit is refused, and the board keeps its own. The threshold returns to 0.
+        """
+        # Planning is the generators' work, and they are a layer above.
+        loading, model = resolve_name("gatewood.rtl.link.loading"), as_model(model)
+        with self._explaining():
+            described = self._session.describe()
+            core = loading.plan_load(model, described)
+            body_for = partial(loading.load_bytes, core)
+            sent = self._session.load(fingerprint(core.model), body_for, described)
+        self._expect(core.model)
+        self._threshold = 0
+        return sent
 
     def evaluate(self, inputs: Words) -> Words:
         """The board's output word for each input word."""
-        width = byte_count(self.model.input_bits)
+        width = byte_count(self._held().input_bits)
         if inputs.ndim != 2 or inputs.shape[1] != width:
             raise InputError(f"input words must have the shape (rows, {width}), not {inputs.shape}")
         with self._explaining(), progress_bar("Asking the board", len(inputs), unit="row") as bar:
-            return self._session.evaluate(inputs, bar.update)
+            return self._session.evaluate(inputs, bar.update, self._threshold)
 
     def rows_within(self, seconds: float) -> int:
         """How many rows the line and the core get through in this time at worst, and at least 1."""
-        return max(1, int(seconds * self.baud / BYTE_BITS / self._session.identity.word_bytes))
+        return max(1, int(seconds / self._line.byte_time / self._session.identity.word_bytes))
 
     def predict(self, rows: Any) -> NDArray:
         """The board's answer for each row of a table, DataFrame or array."""
         from gatewood.models.data.table import as_table
 
-        return self.model.decode(self.evaluate(self.model.encode(as_table(rows, self.model.kind))))
+        model = self._held()
+        return model.decode(self.evaluate(model.encode(as_table(rows, model.kind))))
 
     def close(self) -> None:
-        self._line.serial.close()
+        self._line.close()
 
     def __enter__(self) -> Self:
         return self
@@ -107,8 +165,8 @@ class Device:
             rates = " or ".join(map(str, self._rates))
             raise SilenceError(
                 f"timed out on {self.port} at {rates} baud: {error}. Check that the board is "
-                "powered and flashed, that this is its serial port and not its programmer's, that "
-                "--baud is what it was built with, and the wiring notes of `gatewood boards`"
+                f"powered and flashed, {self._line.advice}, and the wiring notes of "
+                "`gatewood boards`"
             ) from None
         except OSError as error:
             raise LinkError(f"lost {self.port}; check its cable. The cause: {error}") from error
@@ -149,9 +207,31 @@ def _belongs(port: Any, board: Board, ports: list[Any]) -> bool:
     return len(siblings) == 1 or siblings.index(port) == channel
 
 
+def open_line(port: str, timeout: float) -> Any:
+    try:
+        if not Path(port).name.startswith("spidev"):
+            return _SerialLine(port, timeout)
+        # Only Linux has such ports, and only Unix what this module imports.
+        from gatewood.boards.spidev import SpiLine
+
+        return SpiLine(port)
+    except (OSError, ValueError) as error:
+        remedy = {
+            errno.ENOENT: "there is no such port; plug the board in, or leave out --port",
+            errno.EACCES: "permission denied; join its group (often dialout) and log in again",
+            errno.EBUSY: "another program is using it; close that one",
+            errno.EAGAIN: "another program is using it; close that one",
+        }.get(getattr(error, "errno", 0), f"check --port. The cause: {error}")
+        raise PortError(f"cannot open {port}: {remedy}") from error
+
+
 class _SerialLine:
     latency = 0.25
     """Far above the 16 ms for which an FTDI bridge holds a short reply back."""
+    advice = (
+        "that this is its serial port and not its programmer's, that --baud is what it was "
+        "built with"
+    )
     baud: int
 
     def __init__(self, port: str, timeout: float) -> None:
@@ -160,16 +240,11 @@ class _SerialLine:
         # A UPduino wires DTR to its flash's select, which the FPGA holds high. Linux still asserts
         # DTR from the opening of the port until pyserial's next call.
         self.serial.port, self.serial.dtr, self.serial.rts = port, False, False
-        try:
-            self.serial.open()
-        except (OSError, ValueError) as error:
-            remedy = {
-                errno.ENOENT: "there is no such port; plug the board in, or leave out --port",
-                errno.EACCES: "permission denied; join its group (often dialout) and log in again",
-                errno.EBUSY: "another program is using it; close that one",
-                errno.EAGAIN: "another program is using it; close that one",
-            }.get(getattr(error, "errno", 0), f"check --port. The cause: {error}")
-            raise PortError(f"cannot open {port}: {remedy}") from error
+        self.serial.open()
+
+    @property
+    def byte_time(self) -> float:
+        return BYTE_BITS / self.baud
 
     def set_baud(self, baud: int) -> None:
         try:
@@ -193,3 +268,6 @@ class _SerialLine:
 
     def now(self) -> float:
         return time.monotonic()
+
+    def close(self) -> None:
+        self.serial.close()

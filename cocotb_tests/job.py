@@ -16,7 +16,8 @@ class Wiring:
     """What a bench must know to drive a board top's pins."""
 
     clock_hz: int
-    baud: int
+    baud: int | None
+    """None for a chip on SPI."""
     reset_clocks: int
     usb_latency: float = 0.0
     """The seconds for which the bridge may hold the board's bytes back."""

@@ -61,6 +61,16 @@ class CoreFolder:
             pytest.skip("the core was written without --vectors")
         return self._read(*self.manifest["vectors"])
 
+    def writes(self) -> list[tuple[int, ...]]:
+        """For a reloadable core, the address and data of each write that loads its model."""
+        lines = (self.path / self.manifest["loading"][0]).read_text().splitlines()
+        return [tuple(int(number, 16) for number in line.split()) for line in lines]
+
+    def load(self) -> bytes:
+        """The same for the link, or nothing if the core is not reloadable."""
+        files = self.manifest.get("loading")
+        return (self.path / files[1]).read_bytes() if files else b""
+
     def sample(self, count: int, rng: np.random.Generator) -> Vectors:
         """Some of the checks, in a random order."""
         checks = self.checks()

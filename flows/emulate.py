@@ -23,7 +23,10 @@ def emulate(
     simulator: str | None = None,
     baud: int | None = None,
 ) -> None:
-    """Serve until interrupted. `on_ready` is given the port's name once the board listens."""
+    """Serve until interrupted. `on_ready` is given the port's name once the board listens.
+
+    For a board on SPI it is then given a second, on which each byte is one transfer.
+    """
     top = plan_top(plan_core(as_model(model), options), options, baud)
     tool = ensure_simulator(simulator) if simulator else default_simulator("verilator")
     job = EmulationJob(wiring=wiring_of(top), gap=plan_pace(top.core, top.transport).gap)

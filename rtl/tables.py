@@ -58,28 +58,35 @@ class Table:
         return self.width if self.columns is None else 1
 
     @property
-    def address_bits(self) -> int:
-        """Of a write: the word's index, and above it the column's if there are columns."""
-        return index_bits(self.depth) + (0 if self.columns is None else index_bits(self.width))
+    def column_bits(self) -> int:
+        return 0 if self.columns is None else index_bits(self.width)
 
-    def runs(self) -> Iterator[tuple[int, Sequence[int]]]:
-        """Each first address, and the data for the addresses from there on."""
+    def runs(self) -> Iterator[Sequence[int]]:
+        """The data of its writes: all the words, or each column's bits."""
         if self.columns is None:
-            yield 0, self.content
+            yield self.content
         for column in range(self.columns or 0):
-            yield column << index_bits(self.depth), [word >> column & 1 for word in self.content]
+            yield [word >> column & 1 for word in self.content]
 
 
 class Tables(tuple[Table, ...]):
-    """A write's address is a table's number, above the address in that table."""
+    """A write's address is a page, which names a table and a column, above a word's index."""
 
     @property
-    def offset_bits(self) -> int:
-        return max(table.address_bits for table in self)
+    def index_bits(self) -> int:
+        return index_bits(max(table.depth for table in self))
+
+    @property
+    def column_bits(self) -> int:
+        return max(table.column_bits for table in self)
+
+    @property
+    def page_bits(self) -> int:
+        return index_bits(len(self)) + self.column_bits
 
     @property
     def address_bits(self) -> int:
-        return self.offset_bits + index_bits(len(self))
+        return self.page_bits + self.index_bits
 
     @property
     def data_bits(self) -> int:
@@ -88,11 +95,16 @@ class Tables(tuple[Table, ...]):
     def write_port(self) -> WritePort:
         return WritePort(flag(), unsigned(self.address_bits), unsigned(self.data_bits))
 
+    def pages(self) -> Iterator[tuple[int, Table, Sequence[int]]]:
+        """Each page that the model fills, with its table and its data from index 0 on."""
+        for number, table in enumerate(self):
+            for page, run in enumerate(table.runs(), number << self.column_bits):
+                yield page, table, run
+
     def writes(self) -> Iterator[tuple[int, int]]:
         """The address and data of each write that loads the model."""
-        for number, table in enumerate(self):
-            for first, run in table.runs():
-                yield from enumerate(run, (number << self.offset_bits) + first)
+        for page, _, run in self.pages():
+            yield from enumerate(run, page << self.index_bits)
 
 
 @block
@@ -105,7 +117,7 @@ def table_memory(
     if write is None:
         return named(f"{name}_rom", memory(clk, address, data, table.words))
     build = _by_words if table.columns is None else _by_columns
-    return build(clk, address, data, write, table, number, tables.offset_bits)
+    return build(clk, address, data, write, tables, number)
 
 
 @block
@@ -116,8 +128,9 @@ def table_ram(clk: Wire, address: Wire, data: Wire, table: Table, write: WritePo
 
 @block
 def _by_words(
-    clk: Wire, address: Wire, data: Wire, write: WritePort, table: Table, number: int, low: int
+    clk: Wire, address: Wire, data: Wire, write: WritePort, tables: Tables, number: int
 ) -> Logic:
+    table, low = tables[number], tables.index_bits + tables.column_bits
     high, depth_bits, width = len(write.address), index_bits(table.depth), table.width
     own = WritePort(flag(), unsigned(depth_bits), unsigned(width))
 
@@ -132,19 +145,20 @@ def _by_words(
 
 @block
 def _by_columns(
-    clk: Wire, address: Wire, data: Wire, write: WritePort, table: Table, number: int, low: int
+    clk: Wire, address: Wire, data: Wire, write: WritePort, tables: Tables, number: int
 ) -> Logic:
     """Block RAM has no write of one bit, so the word is read, and written back a clock later."""
+    table, first, low = tables[number], tables.index_bits, tables.index_bits + tables.column_bits
     high, depth_bits, width = len(write.address), index_bits(table.depth), table.width
     own = WritePort(flag(), unsigned(depth_bits), unsigned(width))
-    column, level = unsigned(index_bits(width)), flag()
-    wanted, index, top = widened(address, depth_bits), unsigned(depth_bits), table.address_bits
+    column, level = unsigned(tables.column_bits), flag()
+    wanted, index = widened(address, depth_bits), unsigned(depth_bits)
 
     @always(clk.posedge)
     def hold() -> None:
         own.enable.next = write.enable and write.address[high:low] == number
         own.address.next = write.address[depth_bits:]
-        column.next = write.address[top:depth_bits]
+        column.next = write.address[low:first]
         level.next = write.data[0]
 
     @always_comb

@@ -4,6 +4,8 @@ import os
 import random
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
+from itertools import count
 
 import cocotb
 
@@ -11,6 +13,7 @@ from gatewood.boards import protocol
 from gatewood.boards.protocol import END, ESCAPE, FILL, MARKER, START
 from gatewood.cocotb_tests.job import report
 from gatewood.cocotb_tests.pin_bench import Host
+from gatewood.cocotb_tests.pins import SpiPins
 from gatewood.models.encoding.words import byte_count
 
 
@@ -30,7 +33,11 @@ DAMAGE: dict[str, Callable[[int, random.Random], bytes]] = {
 FAULTS = [
     *((kind, side) for kind in DAMAGE for side in ("to the board", "to the host")),
     ("a killed host", "to the board"),
-    ("a line held low", "to the board"),
+]
+UART_FAULTS = [("a line held low", "to the board")]
+SPI_FAULTS = [
+    (kind, "in either direction")
+    for kind in ("a cut transfer", "a pulse on SCK", "a missed pulse of SCK", "a flip on MISO")
 ]
 
 
@@ -55,7 +62,7 @@ class NoisyLine:
 
     def __init__(self, pins):
         self.pins, self.to_board, self.to_host = pins, bytes, bytes
-        self.baud, self.latency, self.now = pins.baud, pins.latency, pins.now
+        self.byte_time, self.latency, self.now = pins.byte_time, pins.latency, pins.now
 
     def write(self, content):
         self.pins.write(self.to_board(content))
@@ -67,13 +74,14 @@ class NoisyLine:
 @cocotb.test()
 async def line_faults(dut):
     host, rng = await Host.start(dut), random.Random(cocotb.RANDOM_SEED)
-    vectors, order = host.folder.checks(), rng.sample(FAULTS, len(FAULTS))
+    faults = FAULTS + (SPI_FAULTS if isinstance(host.pins, SpiPins) else UART_FAULTS)
+    vectors, order = host.folder.checks(), rng.sample(faults, len(faults))
     struck, resent = Counter(), 0
     for index in range(int(os.environ["LINE_FAULTS"])):
         kind, side = order[index % len(order)]
-        count = rng.randint(1, min(3, len(vectors)))
-        first = rng.randint(0, len(vectors) - count)
-        await survive(host, vectors[first : first + count], kind, side, rng)
+        size = rng.randint(1, min(3, len(vectors)))
+        first = rng.randint(0, len(vectors) - size)
+        await survive(host, vectors[first : first + size], kind, side, rng)
         struck[kind] += 1
         resent, host.session.resent = resent + host.session.resent, 0
     report({"faults": struck, "resent": resent})
@@ -86,10 +94,12 @@ async def survive(host, vectors, kind, side, rng):
     packed = protocol.pack_words(vectors.inputs[:2, : byte_count(bits)], bits, identity)
     request = protocol.frame(packed + rng.randbytes(1))
     if kind == "a killed host":
-        host.pins.source.write_nowait(request[: rng.randrange(len(request))])
+        host.pins.send(request[: rng.randrange(len(request))])
         await host.connect()
     elif kind == "a line held low":
         cocotb.start_soon(hold_low(host.pins, rng.uniform(0, len(request)), rng.uniform(0.01, 3)))
+    elif (kind, side) in SPI_FAULTS:
+        spoil_a_transfer(host.pins, kind, rng.randrange(len(request) + protocol.TRAILER_BYTES), rng)
     else:
         length = len(vectors) * byte_count(manifest["output_word_bits"]) + protocol.TRAILER_BYTES
         if side == "to the board":
@@ -101,6 +111,26 @@ async def survive(host, vectors, kind, side, rng):
     await host.compare(vectors, f"recovering from {kind} on the way {side}")
     for way in (line.to_board, line.to_host):
         assert not isinstance(way, Fault) or way.struck, "the fault fell outside the exchange"
+
+
+def spoil_a_transfer(pins, kind, position, rng):
+    """That of the byte at `position`. All but a flip put the board out of step."""
+    sound, positions = partial(SpiPins.transfer, pins), count()
+
+    async def transfer(byte):
+        if next(positions) != position:
+            return await sound(byte)
+        if kind == "a flip on MISO":
+            return await sound(byte) ^ 1 << rng.randrange(8)
+        if kind == "a pulse on SCK":
+            await sound(byte, 1)
+            return await sound(byte)
+        heard = await sound(byte, rng.randint(1, 7) if kind == "a cut transfer" else 7)
+        if kind == "a cut transfer":
+            await pins.release()
+        return heard
+
+    pins.transfer = transfer
 
 
 async def hold_low(pins, start, length):

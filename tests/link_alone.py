@@ -5,33 +5,45 @@ from dataclasses import dataclass
 from myhdl import block
 
 from gatewood.rtl.core import Core
+from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag
 from gatewood.rtl.link.link import link
-from gatewood.rtl.link.uart import Uart
+from gatewood.rtl.link.transport import Transport
+
+SPI_PINS = ("spi_cs_n", "spi_sck", "spi_mosi", "spi_miso", "spi_ready")
 
 
 @dataclass(frozen=True)
 class LinkAlone:
     core: Core
-    clock_hz: int
-    baud: int
-    counts_block_ram_apart = False
+    transport: Transport
+    counts_block_ram_apart = True
 
     def elaborate(self) -> Logic:
         streams = Stream(self.core.input.bits), Stream(self.core.output.bits)
-        return _alone(flag(), flag(), flag(True), flag(True), flag(), *streams, self)
+        names = ("rx", "tx") if self.transport.pin_group == "uart" else SPI_PINS
+        pins = {name: flag() for name in names}
+        return _alone(self, pins, flag(), flag(), flag(), *streams, **pins, **self.core.controls())
 
 
 @block
 def _alone(
+    plan: LinkAlone,
+    pins: dict[str, Wire],
     clk: Wire,
     rst: Wire,
-    rx: Wire,
-    tx: Wire,
     core_rst: Wire,
     to_core: Stream,
     from_core: Stream,
-    plan: LinkAlone,
+    threshold: Wire = None,
+    write: WritePort | None = None,
+    rx: Wire = None,
+    tx: Wire = None,
+    spi_cs_n: Wire = None,
+    spi_sck: Wire = None,
+    spi_mosi: Wire = None,
+    spi_miso: Wire = None,
+    spi_ready: Wire = None,
 ) -> Logic:
-    pins, uart = {"rx": rx, "tx": tx}, Uart(plan.clock_hz, plan.baud)
-    return link(clk, rst, pins, core_rst, to_core, from_core, plan.core, uart)
+    streams = to_core, from_core
+    return link(clk, rst, pins, core_rst, *streams, plan.core, plan.transport, threshold, write)

@@ -11,7 +11,7 @@ BITS, LEAD = 21, 3
 class PaperBoard:
     """Answers each word with itself."""
 
-    baud, latency = 1_000_000, 0.25
+    byte_time, latency = 1e-5, 0.25
 
     def __init__(self, noise=0.0, gap=40):
         self.noise, self.gap, self.hash = noise, gap, HASH

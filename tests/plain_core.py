@@ -38,6 +38,8 @@ class Plain(Model):
     beat_out: int | None = None
     delay: int = 3
     flaw: str = ""
+    rest: int = 0
+    """The clocks for which it is busy after each beat."""
 
     input_bits = property(lambda self: self.bits_in)
     output_bits = property(lambda self: self.bits_out)
@@ -75,11 +77,12 @@ def plan_core(model, options):
         Port.for_word(model.bits_out, model.beat_out),
     )
     latency = model.delay + 1
-    interval = latency + ports[0].beats + ports[1].beats - 1
+    interval = latency + ports[0].beats * (model.rest + 1) + ports[1].beats - 1
     return PlainCore(
         model=model,
         input=ports[0],
         output=ports[1],
+        beat_interval=model.rest + 1 - 100 * (model.flaw == "haste") if model.rest else None,
         latency=latency - (model.flaw == "latency") - 2000 * (model.flaw == "boast"),
         interval=interval - (model.flaw == "interval") - 2000 * (model.flaw == "boast"),
     )
@@ -104,12 +107,13 @@ def _plain(clk, rst, s_axis, m_axis, core):
     step, word, joined = unsigned(last.bit_length() + 1), unsigned(width), unsigned(width + beat_in)
     value, gray = unsigned(max(width, kept) + 1), unsigned(max(width, kept) + 1)
     answer, flicker, started = unsigned(core.output.beats * beat_out), flag(), flag()
+    rest, resting = model.rest, unsigned(model.rest.bit_length() + 1)
 
     @always_comb
     def ports():
         joined.next = concat(s_axis.tdata, word)
         value.next = word[used:]
-        s_axis.tready.next = step < loaded
+        s_axis.tready.next = step < loaded and resting == 0
         m_axis.tvalid.next = step >= ready and not flicker
         m_axis.tdata.next = answer[beat_out:]
 
@@ -121,10 +125,14 @@ def _plain(clk, rst, s_axis, m_axis, core):
     def advance():
         started.next = started or not rst
         flicker.next = restless == 1 and m_axis.tvalid and not m_axis.tready
+        if resting != 0:
+            resting.next = resting - 1
         if rst and not (deaf == 1 and started):
             step.next = 0
+            resting.next = 0
         elif step < loaded:
-            if s_axis.tvalid:
+            if s_axis.tvalid and resting == 0:
+                resting.next = rest
                 word.next = joined >> beat_in
                 step.next = step + 1
         elif step < ready:

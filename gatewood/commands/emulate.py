@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from gatewood.commands._arguments import (
     add_baud,
     add_core_options,
+    add_link,
     add_model,
     add_simulator,
     core_options_from,
@@ -15,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_core_options(parser, board_required=True)
     add_simulator(parser)
+    add_link(parser)
     add_baud(parser)
 
 
@@ -28,7 +30,10 @@ def run(args: Namespace) -> None:
     def announce(port: str) -> None:
         ports.append(port)
         print(port, flush=True)
-        log.info("The board listens: gatewood run MODEL DATA --port %s. Ctrl-C stops it.", port)
+        if len(ports) == 1:
+            log.info("The board listens: gatewood run MODEL DATA --port %s. Ctrl-C stops it.", port)
+        else:
+            log.info("On %s each byte is one SPI transfer, and MISO's byte comes back.", port)
 
     model, options = load_model(args.model), core_options_from(args)
     try:

@@ -7,6 +7,7 @@ from gatewood.commands._arguments import (
     add_baud,
     add_core_options,
     add_data,
+    add_link,
     add_model,
     add_simulator,
     core_options_from,
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_data(parser)
     add_simulator(parser, vhdl=True)
+    add_link(parser)
     add_baud(parser)
     parser.add_argument(
         "--level",

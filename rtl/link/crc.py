@@ -7,19 +7,18 @@ from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 
 
 @block
-def crc32(clk: Wire, clear: Wire, step: Wire, data: Wire, reading: Wire, lowest: Wire) -> Logic:
+def crc32(clk: Wire, clear: Wire, step: Wire, data: Wire, reading: Wire, result: Wire) -> Logic:
     """Takes a bit of `data` in each clock with `step` high.
 
-    `lowest` is bit 0 of the result so far. While `reading` is high, a step brings the next bit.
+    While `reading` is high, a step brings the next bit of the `result` down to bit 0.
     """
     # This is the complement of the textbook register: it starts at zero and ends as the result.
-    result, shifted = unsigned(32), unsigned(32)
+    shifted = unsigned(32)
     polynomial = Constant(intbv(CRC_POLYNOMIAL)[32:])
     feedback = flag()
 
     @always_comb
     def prepare() -> None:
-        lowest.next = result[0]
         feedback.next = result[0] == data and not reading
         shifted.next = concat(True, result[32:1])
 

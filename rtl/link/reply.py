@@ -1,20 +1,11 @@
 """From the core's answers to the bytes of a reply."""
 
-from myhdl import (
-    Constant,
-    Signal,
-    always,
-    always_comb,
-    block,
-    concat,
-    enum,
-    intbv,
-    modbv,
-)
+from myhdl import Signal, always, always_comb, block, concat, enum
 
-from gatewood.boards.protocol import TRAILER_BYTES
+from gatewood.boards.protocol import Identity
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.crc import crc32
+from gatewood.rtl.link.identity import Cursor
 from gatewood.rtl.link.request import Body
 from gatewood.rtl.link.transport import BitStream
 
@@ -31,34 +22,34 @@ def framer(
     sequence: Wire,
     busy: Wire,
     answered: Wire,
-    identity: bytes,
+    describing: Wire,
+    cursor: Cursor,
+    identity: Identity,
     answer_bytes: int,
 ) -> Logic:
     """Sends each answer as the core gives it, and the trailer once the request has ended.
 
     A beat is read where it stands, and is taken with a clock of `tready` after its last bit.
-    `answered` is high in that clock of an answer's last beat.
+    `answered` is high in that clock of an answer's last beat. If `describing`, the description
+    goes before the trailer.
     """
     last_lane, last_answer = len(from_core.tdata) // 8 - 1, answer_bytes - 1
-    last_identity, last_request_crc = len(identity) - 1, len(identity) + 4
-    last_trailer = TRAILER_BYTES - 1
-    identity_bits = Constant(intbv(int.from_bytes(identity, "little"))[256:])
+    trailer = identity.description
+    last_identity = trailer + len(identity.pack()) - 1
+    last_request_crc, last_trailer = last_identity + 5, trailer + identity.trailer_bytes - 1
 
-    part = Signal(Part.ANSWERS)
-    index = unsigned(max(last_answer, last_trailer).bit_length())
+    part, index, place = Signal(Part.ANSWERS), cursor.index, cursor.place
     lane = unsigned(max(last_lane.bit_length(), 1))
-    place = Signal(modbv(0)[3:])
-    in_beat, in_identity = unsigned(len(lane) + 3), unsigned(8)
+    in_beat, reply_check = unsigned(len(lane) + 3), unsigned(32)
     taking = sent.tready
-    request_step, request_bit, reply_bit, reading_reply = flag(), flag(), flag(), flag()
+    request_step, reading_reply = flag(), flag()
 
-    request_crc = crc32(clk, restart, request_step, body.data, body.ended, request_bit)
-    reply_crc = crc32(clk, restart, taking, sent.tdata, reading_reply, reply_bit)
+    request_crc = crc32(clk, restart, request_step, body.data, body.ended, body.crc)
+    reply_crc = crc32(clk, restart, taking, sent.tdata, reading_reply, reply_check)
 
     @always_comb
     def steer() -> None:
         in_beat.next = concat(lane, place)
-        in_identity.next = concat(index[5:], place)
         request_step.next = body.step or (taking and part == Part.REQUEST_CRC)
         reading_reply.next = part == Part.REPLY_CRC
         sent.tlast.next = place == 7
@@ -69,13 +60,13 @@ def framer(
         if part == Part.ANSWERS:
             sent.tdata.next = from_core.tdata[in_beat]
         elif part == Part.IDENTITY:
-            sent.tdata.next = identity_bits[in_identity]
+            sent.tdata.next = cursor.bit
         elif part == Part.SEQUENCE:
             sent.tdata.next = sequence[place]
         elif part == Part.REQUEST_CRC:
-            sent.tdata.next = request_bit
+            sent.tdata.next = body.crc[0]
         else:
-            sent.tdata.next = reply_bit
+            sent.tdata.next = reply_check[0]
 
     @always(clk.posedge)
     def advance() -> None:
@@ -109,5 +100,7 @@ def framer(
                 part.next = Part.DONE
         elif part == Part.ANSWERS and body.ended and not busy:
             part.next = Part.IDENTITY
+            if trailer != 0 and not describing:
+                index.next = trailer
 
     return request_crc, reply_crc, steer, choose, advance

@@ -2,7 +2,7 @@
 
 from myhdl import Signal, always, always_comb, block, concat, instances, intbv
 
-from gatewood.boards.protocol import END, ESCAPE, START
+from gatewood.boards.protocol import END, ESCAPE, MARK, START, Identity
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.transport import BitStream
 
@@ -16,23 +16,29 @@ class Body:
         self.data = flag()
         self.step = flag()
         self.ended = flag()
+        self.mark = flag()
+        self.crc = unsigned(32)
 
 
 @block
 def deframer(
-    clk: Wire, rst: Wire, received: BitStream, restart: Wire, body: Body, overrun: Wire
+    clk: Wire, rst: Wire, received: BitStream, restart: Wire, body: Body, overrun: Wire, marks: int
 ) -> Logic:
     """Passes on each byte of a body while the next byte arrives, a bit for each bit.
 
     `restart` is high during `rst` and for a clock at each START. `body.ended` is high from END
-    until then, unless `overrun` has made the link give the request up.
+    until then, unless `overrun` has made the link give the request up. If the link takes `marks`,
+    `body.mark` is high for a clock at each.
     """
     byte = unsigned(8)
     complete, escaped, receiving, holding = flag(), flag(), flag(), flag()
+    # MyHDL would warn of it in a link that takes no marks.
+    body.mark.read = True
 
     @always(clk.posedge)
     def decode() -> None:
         restart.next = rst
+        body.mark.next = False
         complete.next = received.tvalid and received.tlast
         if received.tvalid:
             byte.next = concat(received.tdata, byte[8:1])
@@ -48,6 +54,8 @@ def deframer(
                     body.ended.next = True
             elif not escaped and byte == ESCAPE:
                 escaped.next = True
+            elif marks == 1 and escaped and byte == MARK:
+                body.mark.next = receiving
             else:
                 holding.next = receiving
         if rst or overrun:
@@ -68,17 +76,19 @@ def unpacker(
     clk: Wire,
     restart: Wire,
     body: Body,
+    of_a_word: Wire,
     to_core: Stream,
     answered: Wire,
     busy: Wire,
     overrun: Wire,
     last_byte: Wire,
-    lead: int,
+    identity: Identity,
     beat_bits: int,
     beats: int,
 ) -> Logic:
     """Shifts a body into the sample's register, and offers each beat a clock after its last bit.
 
+    Only the bits that come with `of_a_word` count towards a beat.
     `busy` is high from a word's last beat until `answered`, and no beat is offered meanwhile.
     `overrun` tells of a beat that was not taken before the next bit came. `last_byte` is the
     last eight bits, which at a request's end are its sequence number.
@@ -90,7 +100,11 @@ def unpacker(
     width = max(beat_bits, group + 1)
     split = width - group
     sample = unsigned(width)
-    first, later, last_beat = lead + beat_bits - 1, beat_bits - 1, beats - 1
+    first, later, last_beat = (
+        identity.lead + beat_bits - 1,
+        identity.pause + beat_bits - 1,
+        beats - 1,
+    )
     remaining = Signal(intbv(0, min=0, max=first + 1))
     beat = unsigned(max(last_beat.bit_length(), 1))
     pending, taken = flag(), flag()
@@ -111,7 +125,7 @@ def unpacker(
         if taken:
             pending.next = False
             busy.next = beat == 0
-        if body.step:
+        if of_a_word:
             if remaining != 0:
                 remaining.next = remaining - 1
             else:

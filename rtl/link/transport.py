@@ -24,12 +24,12 @@ class Transport(Protocol):
         """The board's pins that it needs."""
 
     @property
-    def bit_clocks(self) -> int:
+    def wait_clocks(self) -> int:
         """The most that it keeps a byte waiting when it is idle."""
 
     @property
     def sent_byte_clocks(self) -> int:
-        """What a byte takes to leave."""
+        """The most that a byte takes to leave."""
 
     @property
     def received_byte_clocks(self) -> float:

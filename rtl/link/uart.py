@@ -24,6 +24,10 @@ class Uart:
         return round(self.clock_hz / self.baud)
 
     @property
+    def wait_clocks(self) -> int:
+        return self.bit_clocks
+
+    @property
     def sent_byte_clocks(self) -> int:
         return BYTE_BITS * self.bit_clocks
 

@@ -15,7 +15,9 @@ INPUTS = words.random_words(4000, BITS, np.random.default_rng(0))
 
 
 def connect(board, timeout=5):
-    return Session(board, HASH.hex(), BITS, BITS, timeout)
+    session = Session(board, timeout)
+    session.expect(HASH.hex(), BITS, BITS)
+    return session
 
 
 def test_usb_latency_does_not_set_the_pace():
@@ -89,6 +91,7 @@ class ReleasedBoard(PaperBoard):
 def test_a_board_flashed_by_a_release_still_answers():
     file = Path(__file__).parents[1] / "released" / "v2-mlp-classes.model"
     model, then = load_model(file), json.loads(file.with_suffix(".json").read_text())
-    session = Session(ReleasedBoard(), fingerprint(model), model.input_bits, model.output_bits, 5)
+    session = Session(ReleasedBoard(), 5)
+    session.expect(fingerprint(model), model.input_bits, model.output_bits)
     outputs = session.evaluate(words.from_ints(then["inputs"][:5], model.input_bits))
     assert words.to_ints(outputs) == then["outputs"][:5]

@@ -17,7 +17,7 @@ from gatewood.rtl.link.pace import plan_pace
 class Synchronous:
     """A bit each way every four clocks, with nothing between bytes. The test drives it."""
 
-    bit_clocks, sent_byte_clocks, received_byte_clocks = 4, 32, 32
+    wait_clocks, sent_byte_clocks, received_byte_clocks = 4, 32, 32
 
     def instantiate(self, clk, flush, pins, received, sent):
         self.received, self.sent = received, sent

@@ -16,6 +16,7 @@ from gatewood.flows.size import count_luts
 from gatewood.models.encoding import words
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.link.pace import plan_pace
+from gatewood.rtl.link.spi import Spi
 from gatewood.rtl.link.uart import Uart
 
 BOARD = load_board("icebreaker")
@@ -28,9 +29,10 @@ def plain(monkeypatch):
     monkeypatch.setenv("LINE_FAULTS", "2")
 
 
-def at_the_pins(model, inputs, board=BOARD, **settings):
-    settings = {"simulator": "icarus", "baud": FASTEST, "test_modules": ["line_faults"]} | settings
-    options = CoreOptions(board=board)
+def at_the_pins(model, inputs, board=BOARD, link="uart", **settings):
+    baud = FASTEST if link == "uart" else None
+    settings = {"simulator": "icarus", "baud": baud, "test_modules": ["line_faults"]} | settings
+    options = CoreOptions(board=board, link=link)
     return simulate(model, inputs, level="board", options=options, rows=len(inputs), **settings)
 
 
@@ -97,8 +99,52 @@ def test_throughput_and_size_with_64_bits_in_and_5_out():
     summary = at_the_pins(forest, inputs, simulator="verilator", baud=protocol.DEFAULT_BAUD)
     seconds = summary["clocks"]["rows"] / BOARD.clock_hz
     assert inputs.size / seconds >= 0.95 * protocol.DEFAULT_BAUD / 10
-    assert count_luts(LinkAlone(plan_core(forest), BOARD.clock_hz, protocol.DEFAULT_BAUD)) <= 300
+    assert (
+        count_luts(LinkAlone(plan_core(forest), Uart(BOARD.clock_hz, protocol.DEFAULT_BAUD))) <= 300
+    )
 
 
 def test_yosys_bears_a_sample_of_thousands_of_bits():
-    assert count_luts(LinkAlone(plan_core(Plain(3000, 4)), BOARD.clock_hz, FASTEST)) <= 300
+    assert count_luts(LinkAlone(plan_core(Plain(3000, 4)), Uart(BOARD.clock_hz, FASTEST))) <= 300
+
+
+@pytest.mark.parametrize("link", ["uart", "spi"])
+def test_beats_are_paced_for_a_slow_core(link):
+    model = Plain(48, 48, 16, 8, rest=300)
+    assert at_the_pins(model, model.inputs(2), link=link, clocks=1)["words"]["rows"] == 2
+
+
+def test_pauses_waste_little_of_the_line():
+    core = plan_core(Plain(16 * 16_000, 4, 16, rest=749))
+    identity = plan_pace(core, Uart(BOARD.clock_hz, protocol.DEFAULT_BAUD))
+    clocks = identity.word_bytes * protocol.BYTE_BITS * BOARD.clock_hz / protocol.DEFAULT_BAUD
+    assert core.interval < clocks < 1.1 * core.interval
+
+
+def test_a_core_slower_between_beats_than_it_states_gives_no_answer():
+    model = Plain(48, 48, 16, 8, rest=300, flaw="haste")
+    with pytest.raises(MismatchError, match="the link failed while sending the directed words"):
+        at_the_pins(model, model.inputs(2), clocks=1)
+
+
+def test_spi_carries_its_own_special_bytes_in_both_directions():
+    model, specials = Plain(40, 40, 8, 8), [protocol.FILL, protocol.SPI_ESCAPE] * 3
+    answers = [int.from_bytes(bytes(specials[:5])), 2**40 - 1]
+    # The inverse of the Gray code.
+    inputs = [int(np.bitwise_xor.reduce([x >> shift for shift in range(40)])) for x in answers]
+    inputs = words.from_ints([*inputs * 3, 0xA5A6A7FF7E], 40)
+    assert words.to_ints(model.evaluate(inputs))[:2] == answers
+    assert at_the_pins(model, inputs, link="spi", clocks=1)["words"]["rows"] == 7
+
+
+def test_faults_on_spi(monkeypatch):
+    monkeypatch.setenv("LINE_FAULTS", "68")
+    model = Plain(20, 20, 8, 8)
+    summary = at_the_pins(model, model.inputs(4), link="spi", clocks=10_000)
+    assert len(summary["faults"]) == 11
+    assert summary["resent"] > 34
+
+
+def test_the_size_of_the_spi_link():
+    core = plan_core(random_forest(0, classes=26, fields=16))
+    assert count_luts(LinkAlone(core, Spi(BOARD.clock_hz))) <= 200
