@@ -1,0 +1,61 @@
+"""What a signal's core takes, estimated before anything is built, as fitted to Yosys's results."""
+
+from typing import NamedTuple
+
+from gatewood.models.errors import InputError
+from gatewood.models.scoring import with_scores
+from gatewood.models.signal.bank import NO_REFERENCE, Operation
+from gatewood.models.signal.golden import SignalForest
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.lib.votes.layout import _rom
+from gatewood.rtl.signal.layout import NO_CAP, Layout, cap_place
+
+ENGINES = ("stored", "logic")
+
+
+class SignalNeeds(NamedTuple):
+    luts: int
+    """LUT4 + 2 x CCU2C on an ECP5, with the memories in block RAM."""
+    cells: int
+    """The logic cells on the board, or with none on an UP5K, without the link."""
+    block_rams: int
+    interval: int
+    """The clocks that a window takes."""
+
+
+def engine_of(model: SignalForest, options: CoreOptions) -> str:
+    engine = options.engine or model.engine
+    if engine not in ENGINES:
+        raise InputError(f"a signal model has no engine {engine!r}; choose stored or logic")
+    return engine
+
+
+def needs(model: SignalForest, options: CoreOptions) -> SignalNeeds:
+    model = with_scores(model, options.scores, options.adjustable_threshold)
+    family = options.board.family if options.board else "ice40"
+    if engine_of(model, options) == "logic":
+        return logic_needs(model, family)
+    return stored_needs(Layout.of(model), family)
+
+
+def stored_needs(layout: Layout, family: str) -> SignalNeeds:
+    shapes = (layout.memories | layout.shapes).values()
+    rams = sum(_rom(*shape, family)[0] for shape in shapes)
+    luts = 380 + 12 * layout.model.bank.bits + layout.model.beat_bits
+    return SignalNeeds(luts, luts + 120 * (family == "ice40"), rams, layout.interval)
+
+
+def logic_needs(model: SignalForest, family: str) -> SignalNeeds:
+    bank, even = model.bank, model.bank.bits + model.bank.bits % 2
+    combs = [each.amount for each in bank.filters if each.operation < Operation.AVERAGE]
+    luts = 50 + len(combs) * (bank.bits + 2 - bank.bits % 2)
+    luts += (len(bank.filters) - len(combs)) * (2 * even + bank.bits)
+    pairs = {each[:2] for each in bank.comparisons if each.reference != NO_REFERENCE}
+    luts += 8 * len(pairs) + (2 * bank.bits + 3) * len({each for pair in pairs for each in pair})
+    luts += sum(3 if each[:2] in pairs else 4 for each in bank.comparisons)
+    luts += sum(2 + (cap_place(tree) + 2) * (cap_place(tree) != NO_CAP) for tree in model.trees)
+    columns = 1 if len(model.biases) == 2 else len(model.biases)
+    luts += columns * (3 * len(model.trees) + 16 + 30 * (columns > 1))
+    return SignalNeeds(
+        luts, luts + (luts + sum(combs) * bank.bits) * (family == "ice40"), 0, bank.window
+    )
