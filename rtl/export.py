@@ -13,6 +13,7 @@ from gatewood.models.modelfile import fingerprint
 from gatewood.models.progress import log
 from gatewood.rtl.convert import write_verilog, write_vhdl
 from gatewood.rtl.core import Core, CoreOptions, Port, plan_core
+from gatewood.rtl.link.loading import LOADING_FILES, write_loading
 from gatewood.rtl.names import check_name
 
 TOP = "gatewood_core"
@@ -65,13 +66,13 @@ def write_rtl(
     check_name(name)
     write_source, suffix, file_type = LANGUAGES[lang]
     source, fusesoc = name + suffix, f"{name}.core"
-    hex_files = VECTOR_FILES * (vectors is not None) + CHECK_FILES * checks
+    hex_files = VECTOR_FILES * (vectors is not None) + CHECK_FILES * checks + LOADING_FILES
     check_output_folder(folder, [source, fusesoc, MANIFEST, *hex_files], inputs)
     core = plan_core(model, options)
     model = core.model
     found = directed_checks(model, vectors) if checks else None
     # Another model's vectors would be wrong for this one.
-    with staged_folder(folder, stale=VECTOR_FILES + CHECK_FILES) as stage:
+    with staged_folder(folder, stale=VECTOR_FILES + CHECK_FILES + LOADING_FILES) as stage:
         write_source(core, name, stage)
         manifest: dict[str, Any] = {"top": name, "language": lang, "sources": [source]}
         manifest |= write_vectors(core, stage, vectors, found.words if found else None)
@@ -108,7 +109,9 @@ def write_vectors(
         "output_word_bits": model.output_bits,
         "latency": core.latency,
         "interval": core.interval,
-    }
+        "beat_interval": core.beat_interval,
+        "threshold_bits": core.threshold_bits,
+    } | write_loading(core, folder)
 
 
 def _hex_beats(port: Port, words: Words) -> str:
