@@ -56,8 +56,7 @@ def random_signal_model(
         )
         start = int(rng.integers(max(lags), 1 + bank.steps // 2))
         stop = int(rng.choice([bank.steps, rng.integers(start, bank.steps) + 1]))
-        cap = int(rng.choice([stop - start, min(stop - start, 2 ** rng.integers(4))]))
-        return Tree(start, stop, cap, tuple(literals))
+        return Tree(start, stop, tuple(literals))
 
     bank, forest = pruned(replace(bank, comparisons=comparisons), [tree() for _ in range(trees)])
     model = SignalForest(

@@ -57,8 +57,7 @@ class SignalForest(Scoring):
 
     @property
     def score_span(self) -> int:
-        caps = as_array(self.trees)[:, 2:3]
-        return vote_span(self.vote_table * caps, self.biases)
+        return vote_span(self.vote_table * np.diff(self._trees[:, :2]), self.biases)
 
     def firings(self, windows: NDArray) -> NDArray[np.bool_]:
         """Whether each tree fires, by tree, window and step."""
@@ -67,7 +66,7 @@ class SignalForest(Scoring):
 
         results = self.bank.compared(self.bank.blocks(windows))
         fired = np.empty((len(self.trees), results.shape[1], 1), np.uint64)
-        for tree, row in zip(as_array(self.trees), fired, strict=True):
+        for tree, row in zip(self._trees, fired, strict=True):
             fire(results, tree, row.reshape(-1))
         bits = np.unpackbits(fired.view(np.uint8), axis=2, bitorder="little")
         return bits[:, : len(windows), : self.bank.steps].astype(bool)
@@ -181,8 +180,8 @@ class SignalForest(Scoring):
             source=Source.from_json(content["source"]),
             bank=Bank.from_json(content["bank"]),
             trees=tuple(
-                Tree(start, stop, cap, tuple(map(Literal._make, literals)))
-                for start, stop, cap, literals in content["trees"]
+                Tree(start, stop, tuple(map(Literal._make, literals)))
+                for start, stop, literals in content["trees"]
             ),
             votes=tuple(map(tuple, content["votes"])),
             biases=tuple(content["biases"]),

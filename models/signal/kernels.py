@@ -126,7 +126,7 @@ def fire(results: NDArray, tree: NDArray, words: NDArray) -> None:
     """Bit s of a row's word is set if the tree fires at step s. `tree` is a row of `as_array`."""
     everywhere = ~np.uint64(0)
     words[:] = everywhere >> np.uint64(MOST_STEPS - tree[1]) & everywhere << np.uint64(tree[0])
-    for slot in range(3, len(tree), 3):
+    for slot in range(2, len(tree), 3):
         if tree[slot] >= 0:
             bits, lag = results[tree[slot]], np.uint64(tree[slot + 1])
             flip = np.uint64(tree[slot + 2] - 1)
@@ -141,7 +141,7 @@ def count(results: NDArray, trees: NDArray) -> NDArray:
     words = np.empty(results.shape[1], np.uint64)
     for index in range(len(trees)):
         fire(results, trees[index], words)
-        cap, out = np.int32(trees[index, 2]), counts[index]
+        out = counts[index]
         for row in range(len(words)):
-            out[row] = min(np.int32(ones(words[row])), cap)
+            out[row] = np.int32(ones(words[row]))
     return counts

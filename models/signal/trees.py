@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,28 +25,26 @@ class Literal(NamedTuple):
 class Tree(NamedTuple):
     """Fires at each step, from `start` up to but not including `stop`, at which its literals hold.
 
-    It has at least one literal, and none reaches back past step 0.
+    Its *count* is the number of those steps. It has a literal, and none reaches back past step 0.
     """
 
     start: int
     stop: int
-    cap: int
-    """Its count stops at this. A cap of `stop - start` has no effect."""
     literals: tuple[Literal, ...]
 
     @classmethod
     def from_row(cls, row: Sequence[int]) -> "Tree":
-        literals = {Literal(*row[slot : slot + 3]) for slot in range(3, len(row), 3)}
+        literals = {Literal(*row[slot : slot + 3]) for slot in range(2, len(row), 3)}
         used = sorted(each for each in literals if each.comparison != UNUSED)
-        return cls(row[0], row[1], row[2], tuple(used))
+        return cls(row[0], row[1], tuple(used))
 
 
 def as_array(trees: Sequence[Tree]) -> NDArray[np.int64]:
-    """A row for each tree: its start, stop and cap, and then three numbers for each literal."""
-    rows = np.full((len(trees), 1 + MOST_LITERALS, 3), (UNUSED, 0, 1), np.int64)
-    for row, (*limits, literals) in zip(rows, trees, strict=True):
-        row[: 1 + len(literals)] = limits, *literals
-    return rows.reshape(-1, 3 + 3 * MOST_LITERALS)
+    """A row for each tree: its start and stop, and then three numbers for each literal."""
+    rows = np.tile([0, 0, *(UNUSED, 0, 1) * MOST_LITERALS], (len(trees), 1))
+    for row, (start, stop, literals) in zip(rows, trees, strict=True):
+        row[: 2 + 3 * len(literals)] = start, stop, *chain(*literals)
+    return rows
 
 
 def narrowed(bank: Bank, comparisons: Sequence[Comparison]) -> Bank:

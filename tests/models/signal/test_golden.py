@@ -55,10 +55,10 @@ def plain_scores(model, window):
         return logarithm(signals[signal][time]) - logarithm(signals[reference][time]) >= threshold
 
     scores = np.array(model.biases)
-    for (start, stop, cap, literals), votes in zip(model.trees, model.votes, strict=True):
+    for (start, stop, literals), votes in zip(model.trees, model.votes, strict=True):
         steps = range(start, stop)
         fired = sum(all(holds(c, s - lag) == value for c, lag, value in literals) for s in steps)
-        scores += min(fired, cap) * np.array(votes)
+        scores += fired * np.array(votes)
     return scores if model.has_scores else (scores >> model.shift).clip(0, 255)
 
 
@@ -82,11 +82,10 @@ def test_a_beat_has_each_channel_in_its_own_word_with_the_first_lowest():
     assert (model.to_windows(model.to_words(windows)) == windows).all()
 
 
-def test_counts_are_the_firings_up_to_the_cap():
+def test_counts_are_the_firings():
     model = random_signal_model(window=100, trees=30)
     windows = random_windows(model.source.words, 100, 5, np.random.default_rng(0))
-    caps = np.array([[tree.cap] for tree in model.trees])
-    assert (np.minimum(model.firings(windows).sum(axis=2), caps) == model.counts(windows)).all()
+    assert (model.firings(windows).sum(axis=2) == model.counts(windows)).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES)
