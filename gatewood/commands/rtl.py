@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from gatewood.models.encoding.targets import Quantity
     from gatewood.models.modelfile import load_model
     from gatewood.models.predictor import Predictor
     from gatewood.models.progress import log
@@ -55,3 +56,5 @@ def run(args: Namespace) -> None:
     log.info("Wrote %s, with a latency of %d clocks.", args.output, manifest["latency"])
     if isinstance(model, Predictor):
         log.info("%s", model.encoder.host_work)
+        if isinstance(quantity := model.target, Quantity):
+            log.info("An answer is a code for %.9g + %.9g x code.", quantity.offset, quantity.step)

@@ -45,7 +45,7 @@ class RawRange(NumericField):
             width = max(1, int((last - offset) / size).bit_length())
         return cls(field.column, width, offset * raw.step, 1 / size / raw.step, 0, raw=raw)
 
-    @cached_property
+    @property
     def middles(self) -> NDArray[np.int64]:
         """For each code, the raw field's code in its middle."""
         middles = np.floor(self._places(np.arange(self.top + 1) + 0.5) + 0.5)
@@ -53,11 +53,15 @@ class RawRange(NumericField):
 
     @cached_property
     def starts(self) -> NDArray[np.int64]:
-        """For each code, and one more: the raw code with the most trailing zeros that parts it from
-        the one before. Those at the ends may lie beyond the word."""
+        """For each code, and one more: the roundest raw code that parts it from the one before.
+
+        A code's values lie in its middle, or else it starts at a multiple of its size. So any raw
+        code up to nearly half a code away will do. Those at the ends may lie beyond the word.
+        """
         codes, reach = np.arange(self.top + 2), 0.5 - 2 * GRID_SLACK
         below = np.floor(self._places(codes - reach)).astype(np.int64)
         last = np.ceil(self._places(codes + reach)).astype(np.int64)
+        # The highest bit in which they differ. The mask serves where only one is negative.
         zeros = np.frexp((below ^ last) & 2**40 - 1)[1] - 1
         return last >> zeros << zeros
 

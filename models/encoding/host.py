@@ -8,7 +8,7 @@ from gatewood.models.encoding.fields import CategoryField, Field, NumericField, 
 
 def host_work(fields: Sequence[Field]) -> str:
     if isinstance(fields[0], RawField):
-        return "The core takes each column's raw word, so the host does no arithmetic."
+        return "The core takes each column's raw word, so the host does no arithmetic on a row."
     jobs = "; ".join(
         f"{count:,} {'field' if count == 1 else 'fields'} by {job}"
         for job, count in Counter(map(_job, fields)).most_common()
