@@ -17,8 +17,9 @@ def answer_needs(word: AnswerWord) -> dict[str, int]:
     return dict(zip(ANSWER_SIZES, (word.classes, word.score_bits, word.unsure), strict=True))
 
 
-def with_loading(needs: Needs) -> Needs:
-    return Needs(needs.cells + LOADING.cells, needs.block_rams + LOADING.block_rams)
+def with_loading(needs: Needs, word_bits: int) -> Needs:
+    """The link gathers a table's widest word in registers."""
+    return Needs(needs.cells + LOADING.cells + word_bits, needs.block_rams + LOADING.block_rams)
 
 
 def depths() -> Iterator[int]:

@@ -33,7 +33,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from gatewood.models.data.read import read_table
     from gatewood.models.files import check_output_file, check_output_folder
     from gatewood.models.model import Supervised
     from gatewood.models.modelfile import save_model
@@ -47,7 +46,7 @@ def run(args: Namespace) -> None:
     if args.pictures:
         check_output_folder(args.pictures, kind.pictures, inputs)
     options = CoreOptions(board=board_from(args), engine=args.engine)
-    table = read_table(args.data, "train", kind.name)
+    table = kind.read(args.data, settings)
     prepared = kind.training.prepare(table, settings)
     model = kind.training.fit(prepared, settings, options)
     save_model(model, args.output)

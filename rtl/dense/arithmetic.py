@@ -1,12 +1,9 @@
 """The engine's data path: dot products, and the units' sums."""
 
-from collections.abc import Sequence
-
 from myhdl import always, always_comb, block, concat
 
-from gatewood.rtl.lib.memory import memory
-from gatewood.rtl.lib.signals import index_bits, signed, wrapping
-from gatewood.rtl.lib.stream import Logic, Wire, named, unsigned
+from gatewood.rtl.lib.signals import signed
+from gatewood.rtl.lib.stream import Logic, Wire, unsigned
 
 PRODUCT_BITS = 16
 SHIFT_BITS = 4
@@ -78,16 +75,16 @@ def unit_sums(
     ends: Wire,
     total: Wire,
     shift: Wire,
-    constants: Sequence[tuple[int, int]],
+    unit: Wire,
+    entry: Wire,
+    units: int,
 ) -> Logic:
-    """Adds up each unit's rows. `constants` are the bias and the shift of every unit in turn.
+    """Adds up each unit's rows. `entry` answers `unit` with its bias and its shift.
 
     `continues` marks a `dot` of the same unit as the one before, and `ends` a unit's last.
     Its `total` and `shift` follow two clocks after that.
     """
-    width, last_unit = len(total), len(constants) - 1
-    unit, entry = wrapping(index_bits(len(constants))), unsigned(width + SHIFT_BITS)
-    table = [bias % 2**width << SHIFT_BITS | places for bias, places in constants]
+    width, last_unit = len(total), units - 1
     dots, bias, top = signed(width - 1), signed(width), len(entry)
 
     @always_comb
@@ -107,4 +104,4 @@ def unit_sums(
         elif ends and unit != last_unit:
             unit.next = unit + 1
 
-    return split, accumulate, named("bias_rom", memory(clk, unit, entry, table))
+    return split, accumulate

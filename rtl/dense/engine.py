@@ -1,15 +1,12 @@
 """The core of a model made of layers: one unit at a time, and several of its inputs a clock."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from myhdl import Constant, always, always_comb, block, concat, intbv
 
-from gatewood.models.dense.golden import Dense, Layer
-from gatewood.models.encoding.targets import Quantity
-from gatewood.models.encoding.words import to_ints
+from gatewood.models.decision import AnswerWord
+from gatewood.models.dense.golden import Dense
 from gatewood.models.errors import InputError
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.dense.arithmetic import (
@@ -18,64 +15,93 @@ from gatewood.rtl.dense.arithmetic import (
     dot_product,
     unit_sums,
 )
-from gatewood.rtl.dense.layout import LaneLayout, choose_layout, shortfall
+from gatewood.rtl.dense.capacity import capacity_of, largest_sum, layout_of
+from gatewood.rtl.dense.content import tables_of
+from gatewood.rtl.dense.layout import LaneLayout, choose_layout, shortfall, with_room
 from gatewood.rtl.dense.loader import Bytes, loader, row_memory
 from gatewood.rtl.lib.arithmetic import requantise
 from gatewood.rtl.lib.choice import choose
-from gatewood.rtl.lib.memory import memory
+from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.signals import index_bits, signed, widened, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
+from gatewood.rtl.tables import Capacity, table_memory
 
 
 @dataclass(frozen=True, kw_only=True)
 class DenseCore(Core):
     model: Dense
     layout: LaneLayout
+    total_bits: int
+    answer: AnswerWord
+    """The model's, but a reloadable map's has room for all the core's units."""
     dsps: int = 0
     """The board's DSP blocks that are to hold the multipliers."""
 
     @block
-    def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
-        return engine(clk, rst, s_axis, m_axis, self.model, self.layout)
+    def instantiate(
+        self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, write: WritePort | None = None
+    ) -> Logic:
+        return engine(clk, rst, s_axis, m_axis, write, self)
 
     def details(self) -> dict[str, Any]:
-        return {"lanes": self.layout.lanes, "dsps": self.dsps, "weights": self.layout.shape.weights}
+        return {"lanes": self.layout.lanes, "dsps": self.dsps, "weights": self.model.shape.weights}
 
 
 def plan_core(model: Dense, options: CoreOptions) -> DenseCore:
-    shape, board = model.shape, options.board
-    if reason := shortfall(shape, board):
-        raise InputError(
-            f"this model {reason}. Train it again with --board, or choose a larger one"
-        )
-    quickest = options.optimize == "latency"
-    lanes = choose_layout(shape, board, model.lut_budget, quickest=quickest, mhz=options.mhz).lanes
-    return replace(plan_lanes(model, lanes), dsps=lanes if board and board.dsps else 0)
+    if options.engine:
+        raise InputError("a network or a map has one engine; leave out --engine")
+    board, capacity = options.board, options.capacity
+    if capacity is None:
+        layout = _layout(model, options)
+        capacity = capacity_of(model, layout) if options.reloadable else None
+    core = _plan(model, layout_of(model, capacity) if capacity else layout, capacity)
+    return replace(core, dsps=core.layout.lanes if board and board.dsps else 0)
 
 
 def plan_lanes(model: Dense, lanes: int) -> DenseCore:
-    layout = LaneLayout(model.shape, lanes)
-    return DenseCore(
-        model=model,
-        input=Port.for_word(model.input_bits, model.shape.beat_bits),
-        output=Port.for_word(model.output_bits),
-        latency=layout.latency,
-        interval=layout.interval,
-        layout=layout,
+    return _plan(model, LaneLayout(model.shape, lanes))
+
+
+def _layout(model: Dense, options: CoreOptions) -> LaneLayout:
+    """A reloadable core has as much room for other models as the board leaves."""
+    board, reloadable = options.board, options.reloadable
+    for shape in (with_room(model.shape, share) for share in (1, 0.5) if reloadable):
+        if not shortfall(shape, board, reloadable=True):
+            break
+    else:
+        shape = model.shape
+    if reason := shortfall(shape, board, reloadable=reloadable):
+        raise InputError(
+            f"this model {reason}. Train it again with --board, or choose a larger one"
+        )
+    quickest, luts = options.optimize == "latency", model.lut_budget
+    return choose_layout(
+        shape, board, luts, quickest=quickest, mhz=options.mhz, reloadable=reloadable
     )
 
 
-def _weight_rows(layers: Sequence[Layer], lanes: int) -> list[int]:
-    """Each weight lies in the lane in which `row_memory` leaves its input."""
-    table = []
-    for layer in layers:
-        units, inputs = layer.weights.shape
-        rows = np.zeros((units, -(-inputs // lanes), lanes), np.int8)
-        for row, start in enumerate(range(0, inputs, lanes)):
-            newest_first = layer.weights[:, start : start + lanes][:, ::-1]
-            rows[:, row, : newest_first.shape[1]] = newest_first
-        table += to_ints(rows.reshape(-1, lanes).view(np.uint8))
-    return table
+def _plan(model: Dense, layout: LaneLayout, capacity: Capacity | None = None) -> DenseCore:
+    shape, answer = layout.shape, model.answer
+    sum_bits = int(capacity["sum_bits"]) if capacity else 1 + largest_sum(model).bit_length()
+    total_bits = max(sum_bits, 2 + _dot_bits(layout.lanes))
+    if answer.classes:
+        answer = replace(answer, classes=shape.units[-1], index_bits=index_bits(shape.units[-1]))
+    return DenseCore(
+        model=model,
+        input=Port(shape.beat_bits, shape.fields),
+        output=Port.for_word(answer.bits),
+        latency=layout.latency,
+        interval=layout.interval,
+        tables=tables_of(model, layout, total_bits),
+        capacity=capacity,
+        layout=layout,
+        total_bits=total_bits,
+        answer=answer,
+    )
+
+
+def _dot_bits(lanes: int) -> int:
+    return PRODUCT_BITS + (lanes - 1).bit_length()
 
 
 class _Schedule:
@@ -143,11 +169,17 @@ def _sequencer(clk: Wire, restart: Wire, start: Wire, now: _Schedule, layout: La
 
 @block
 def _activation(
-    clk: Wire, layer: Wire, total: Wire, shift: Wire, output: Wire, hidden: Sequence[Layer]
+    clk: Wire,
+    layer: Wire,
+    total: Wire,
+    shift: Wire,
+    output: Wire,
+    write: WritePort | None,
+    core: DenseCore,
 ) -> Logic:
     """Takes three clocks. The tables of all hidden layers lie end to end."""
-    table, count = np.concatenate([each.table for each in hidden]).tolist(), len(hidden)
-    level, address = unsigned(8), unsigned(index_bits(len(table)))
+    count = len(core.layout.rows) - 1
+    level, address = unsigned(8), unsigned(index_bits(count << 8))
     width = len(address)
 
     @always_comb
@@ -159,33 +191,28 @@ def _activation(
         else:
             address.next = 0
 
-    rom = named("activation_rom", memory(clk, address, output, table))
-    return locate, requantise(clk, total, shift, level), rom
+    table = table_memory(clk, address, output, core.tables, "activation", write)
+    return locate, requantise(clk, total, shift, level), table
 
 
 @block
 def engine(
-    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, model: Dense, layout: LaneLayout
+    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, write: WritePort | None, core: DenseCore
 ) -> Logic:
     """Answers `layout.latency` clocks after a word's last beat, and then takes the next word.
 
     Each layer waits for the one before it to leave the pipeline.
     """
-    layers, lanes, last_layer = model.layers, layout.lanes, len(model.layers) - 1
-    constants = [
-        pair
-        for each in layers
-        for pair in zip(each.biases.tolist(), each.shifts.tolist(), strict=True)
-    ]
-    largest = max(2 * each.largest_dot() + int(np.abs(each.biases).max()) for each in layers)
-    dot = signed(PRODUCT_BITS + (lanes - 1).bit_length())
-    total, shift = signed(2 + max(largest.bit_length() - 1, len(dot))), unsigned(SHIFT_BITS)
+    layout, tables, word = core.layout, core.tables, core.answer
+    lanes, last_layer, units = layout.lanes, len(layout.rows) - 1, sum(layout.shape.units)
+    dot, total, shift = signed(_dot_bits(lanes)), signed(core.total_bits), unsigned(SHIFT_BITS)
+    unit, constants = wrapping(index_bits(units)), unsigned(len(total) + SHIFT_BITS)
 
     now, features, given = _Schedule(layout), Bytes(), Bytes()
     inputs, weights = unsigned(8 * lanes), unsigned(8 * lanes)
     output = unsigned(8) if last_layer else Constant(intbv(0)[8:])
     restart, stored, answering, final = flag(), flag(), flag(), flag()
-    result, answer = unsigned(model.output_bits), unsigned(len(m_axis.tdata))
+    result, answer = unsigned(word.bits), unsigned(len(m_axis.tdata))
     padded = widened(result, len(answer))
     # The bits of a history that tell of `dot`, `total`, a level and a table's output.
     at_dot = layout.dot_clocks - 1
@@ -216,25 +243,23 @@ def engine(
             answering.next = True
             answer.next = padded
 
+    marks = now.continues(at_dot), now.unit_ends(at_dot)
     parts = [
-        loader(
-            clk, restart, s_axis, features, layout.shape.fields, model.ramps, model.encoder.words
-        ),
+        loader(clk, restart, s_axis, features, layout, core.model.encoder.words, tables, write),
         row_memory(clk, restart, given, stored, now.row, inputs, sum(layout.rows)),
         _sequencer(clk, restart, stored, now, layout),
-        named("weight_rom", memory(clk, now.step, weights, _weight_rows(layers, lanes))),
+        table_memory(clk, now.step, weights, tables, "weight", write),
         dot_product(clk, inputs, weights, dot),
-        unit_sums(
-            clk, restart, dot, now.continues(at_dot), now.unit_ends(at_dot), total, shift, constants
-        ),
+        unit_sums(clk, restart, dot, *marks, total, shift, unit, constants, units),
+        table_memory(clk, unit, constants, tables, "bias", write),
     ]
     if last_layer:
-        parts.append(_activation(clk, now.layer, total, shift, output, layers[:-1]))
-    if isinstance(model.target, Quantity):
+        parts.append(_activation(clk, now.layer, total, shift, output, write, core))
+    if not word.classes:
         parts.append(requantise(clk, total, shift, result))
     else:
         # With no hidden layer nothing reads the shift, of which MyHDL would warn.
         shift.read = True
-        argmax = choose(clk, stored, now.unit_ends(at_total), total, result, flag(), model.answer)
+        argmax = choose(clk, stored, now.unit_ends(at_total), total, result, flag(), word)
         parts.append(named("argmax", argmax))
     return connect, route, offer, parts

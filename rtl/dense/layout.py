@@ -1,6 +1,7 @@
 """How a model's layers lie across the engine's lanes, and what that takes of a board."""
 
 from itertools import accumulate
+from math import ceil
 from typing import NamedTuple
 
 from gatewood.boards.board import Board
@@ -8,6 +9,7 @@ from gatewood.boards.protocol import BYTE_BITS, DEFAULT_BAUD
 from gatewood.models.dense.golden import TOP, Shape
 from gatewood.rtl.lib.signals import index_bits
 from gatewood.rtl.needs import Needs, block_rams
+from gatewood.rtl.reloading import with_loading
 
 LANES = (1, 2, 4, 8, 16, 32)
 LANES_WITHOUT_A_BOARD = 8
@@ -16,6 +18,9 @@ CLOCK_HZ_WITHOUT_A_BOARD = 12_000_000
 LEAST_SPEEDUP = 1.1
 """More lanes must be this much quicker."""
 MOST_WEIGHTS = 2**21
+HALF_BITS = 2
+FEWEST_PLAIN_FIELDS = 128
+"""So many fields that need no ramps are pixels, which will need none the next time either."""
 RAMP_STAGES = 3
 """The clocks from the first use of a ramp's entry to its last."""
 
@@ -25,6 +30,13 @@ class LaneLayout(NamedTuple):
 
     shape: Shape
     lanes: int
+    reloadable: bool = False
+
+    @property
+    def ramp_bits(self) -> int:
+        """Of an entry. In a reloadable core it may name half of a field."""
+        halves = HALF_BITS * (self.reloadable and not self.shape.raw_bits)
+        return self.shape.ramp_format.bits + index_bits(self.shape.fields) + halves
 
     @property
     def rows(self) -> list[int]:
@@ -86,9 +98,10 @@ class LaneLayout(NamedTuple):
             cells += _ramp_luts(shape)
             memories += [
                 (shape.fields, shape.beat_bits),
-                (shape.ramps + RAMP_STAGES, shape.ramp_format.bits + index_bits(shape.fields)),
+                (shape.ramps + RAMP_STAGES, self.ramp_bits),
             ]
-        return Needs(cells, sum(block_rams(*memory, board) for memory in memories))
+        needs = Needs(cells, sum(block_rams(*memory, board) for memory in memories))
+        return with_loading(needs, max(row_bits, self.ramp_bits)) if self.reloadable else needs
 
     def shortfall(self, board: Board) -> str:
         return self.needs(board).shortfall(board)
@@ -111,6 +124,7 @@ def choose_layout(
     *,
     quickest: bool = False,
     mhz: float | None = None,
+    reloadable: bool = False,
 ) -> LaneLayout:
     """Within a board or a budget of `luts`, the fewest lanes that keep up with the link.
 
@@ -118,7 +132,7 @@ def choose_layout(
     limits the size. If none fits, it is the one that needs least.
     """
     most = (board and board.dsps) or LANES_WITHOUT_A_BOARD
-    layouts = [LaneLayout(shape, lanes) for lanes in LANES if lanes <= most]
+    layouts = [LaneLayout(shape, lanes, reloadable) for lanes in LANES if lanes <= most]
     layouts = [each for each in layouts if not luts or each.luts <= luts] or layouts[:1]
     if board:
         fitting = [each for each in layouts if not each.shortfall(board)]
@@ -135,9 +149,21 @@ def _link_clocks(shape: Shape, board: Board | None, mhz: float | None) -> float:
     return shape.fields * shape.beat_bits // 8 * BYTE_BITS * (mhz * 1e6 if mhz else hz) / baud
 
 
-def shortfall(shape: Shape, board: Board | None, luts: int | None = None) -> str:
+def with_room(shape: Shape, share: float = 1) -> Shape:
+    """With a share of the fields and ramps that training on other rows may add."""
+    fields, inputs = shape.fields, shape.ramps or shape.fields
+    more_fields = 0 if shape.raw_bits else ceil(share * (2 + fields / 4))
+    if not shape.ramps and (fields >= FEWEST_PLAIN_FIELDS or share < 1):
+        return shape._replace(fields=fields + more_fields // 2)
+    more_ramps = ceil(share * (min(fields, 32) + inputs / 4))
+    return shape._replace(fields=fields + more_fields, ramps=inputs + more_ramps)
+
+
+def shortfall(
+    shape: Shape, board: Board | None, luts: int | None = None, reloadable: bool = False
+) -> str:
     """Why a model of this shape cannot be built, or nothing if it can."""
-    layout = choose_layout(shape, board, luts)
+    layout = choose_layout(shape, board, luts, reloadable=reloadable)
     if luts and layout.luts > luts:
         return f"needs {layout.luts:,} LUT4 even with one lane, and the budget is {luts:,}"
     if board and (reason := layout.shortfall(board)):

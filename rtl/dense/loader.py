@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from myhdl import always, always_comb, block, concat, intbv
 
-from gatewood.models.dense.ramps import RAMP_GAIN_BITS, Ramp, RampFormat
+from gatewood.models.dense.ramps import RampFormat
 from gatewood.models.encoding.raw import Word
-from gatewood.rtl.dense.layout import RAMP_STAGES
+from gatewood.rtl.dense.layout import HALF_BITS, RAMP_STAGES, LaneLayout
 from gatewood.rtl.lib.memory import WritePort, memory
 from gatewood.rtl.lib.signals import index_bits, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
+from gatewood.rtl.tables import Tables, table_memory
 
 
 class Bytes:
@@ -63,15 +64,17 @@ def loader(
     restart: Wire,
     s_axis: Stream,
     features: Bytes,
-    fields: int,
-    ramps: Sequence[Ramp],
-    words: Sequence[Word] = (),
+    layout: LaneLayout,
+    words: Sequence[Word],
+    tables: Tables,
+    write: WritePort | None,
 ) -> Logic:
     """Takes a field a clock, and after a word's last takes no more until `restart`.
 
     With no ramps each field passes on in the same clock. Otherwise the features follow the word.
     `words` are the fields' own, if they are raw.
     """
+    fields = layout.shape.fields
     field, last_field = wrapping(index_bits(fields)), fields - 1
     listening, taken, complete = flag(True), flag(), flag()
     code = unsigned(len(s_axis.tdata))
@@ -91,15 +94,44 @@ def loader(
         elif taken:
             field.next = field + 1
 
-    if not ramps:
+    if not layout.shape.ramps:
         return coding, accept, count, _pass_through(code, taken, complete, features)
-    form = RampFormat.of(len(code) if words else None)
-    wanted, found = unsigned(len(field)), unsigned(len(code))
+    form, depth = layout.shape.ramp_format, layout.shape.ramps + RAMP_STAGES
+    address, entry = wrapping(index_bits(depth)), unsigned(layout.ramp_bits)
+    wanted, found = unsigned(len(entry) - form.bits), unsigned(len(code))
+    port, read = WritePort(taken, field, code), memory if len(wanted) == len(field) else _halves
     return (
         (coding, accept, count),
-        named("field_ram", memory(clk, wanted, found, [0] * fields, WritePort(taken, field, code))),
-        _ramps(clk, restart, complete, wanted, found, features, ramps, form),
+        named("field_ram", read(clk, wanted, found, [0] * fields, port)),
+        table_memory(clk, address, entry, tables, "ramp", write),
+        _ramps(clk, restart, complete, wanted, found, features, address, entry, depth, form),
     )
+
+
+@block
+def _halves(clk: Wire, address: Wire, data: Wire, content: list[int], write: WritePort) -> Logic:
+    """As `memory`, but the address's two highest bits may ask for the low or the high byte."""
+    width = len(write.address)
+    index, whole, half = unsigned(width), unsigned(len(data)), unsigned(HALF_BITS)
+
+    @always(clk.posedge)
+    def remember() -> None:
+        half.next = address[width + HALF_BITS : width]
+
+    @always_comb
+    def connect() -> None:
+        index.next = address[width:]
+
+    @always_comb
+    def choose() -> None:
+        if half[0]:
+            data.next = whole[8:]
+        elif half[1]:
+            data.next = whole[16:8]
+        else:
+            data.next = whole
+
+    return remember, connect, choose, named("field_ram", memory(clk, index, whole, content, write))
 
 
 @block
@@ -134,18 +166,6 @@ def _pass_through(code: Wire, taken: Wire, complete: Wire, features: Bytes) -> L
     return connect
 
 
-def _ramp_table(ramps: Sequence[Ramp], form: RampFormat) -> list[int]:
-    """Each part lies as many entries down as the stage that reads it, so no register carries it."""
-    table = [0] * (len(ramps) + RAMP_STAGES)
-    at_match, at_shift, at_top, at_special, at_field = form.places
-    for index, ramp in enumerate(ramps):
-        table[index] |= ramp.field << at_field
-        table[index + 1] |= ramp.low | ramp.match << at_match
-        table[index + 2] |= ramp.shift + form.gain_bits - RAMP_GAIN_BITS << at_shift
-        table[index + 3] |= ramp.top << at_top | ramp.special << at_special
-    return table
-
-
 @block
 def _ramps(
     clk: Wire,
@@ -154,14 +174,15 @@ def _ramps(
     field: Wire,
     code: Wire,
     features: Bytes,
-    ramps: Sequence[Ramp],
+    address: Wire,
+    entry: Wire,
+    depth: int,
     form: RampFormat,
 ) -> Logic:
     """Gives a feature a clock, from 6 clocks after `start`. `code` lags `field` by a clock."""
-    table, width = _ramp_table(ramps, form), form.bits + len(field)
+    width, last_address = len(entry), depth - 1
     at_match, at_shift, at_top, at_special, at_field = form.places
     gain_bits, steep_bits = form.gain_bits, len(code) + form.gain_bits
-    address, last_address, entry = wrapping(index_bits(len(table))), len(table) - 1, unsigned(width)
     low, match, shift, top, special = map(unsigned, (len(code), 8, form.shift_bits, 8, 8))
     reading, fetched, ended = flag(), flag(), flag()
     rise, scaled = unsigned(len(code)), unsigned(steep_bits)
@@ -213,4 +234,4 @@ def _ramps(
         else:
             features.value.next = scaled[8:]
 
-    return split, walk, compute, named("ramp_rom", memory(clk, address, entry, table))
+    return split, walk, compute

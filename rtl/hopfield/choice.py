@@ -8,12 +8,14 @@ from gatewood.models.hopfield.golden import Hopfield
 from gatewood.models.hopfield.settings import MAX_MATRIX_UNITS
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.hopfield import size
+from gatewood.rtl.hopfield.capacity import default_capacity, plan_reloadable
 from gatewood.rtl.hopfield.flip import plan_flip
 from gatewood.rtl.hopfield.lanes import MatrixLayout
 from gatewood.rtl.hopfield.overlap import plan_overlap
 from gatewood.rtl.hopfield.parallel import plan_parallel
 from gatewood.rtl.hopfield.shared import HopfieldCore, tie_free
 from gatewood.rtl.lib.schedule import stage_period
+from gatewood.rtl.tables import Capacity
 
 ENGINES = ("parallel", "flip", "overlap")
 MAX_UNITS = {"parallel": 256, "flip": MAX_MATRIX_UNITS}
@@ -24,6 +26,8 @@ PARALLEL_STAGES = 3
 
 
 def plan_core(memory: Hopfield, options: CoreOptions) -> HopfieldCore:
+    if options.reloadable or options.capacity:
+        return plan_reloadable(memory, options.capacity or _capacity(memory, options))
     period, board = stage_period(options), options.board
     match choose_engine(memory, board, options.engine):
         case "parallel":
@@ -33,6 +37,17 @@ def plan_core(memory: Hopfield, options: CoreOptions) -> HopfieldCore:
             return plan_flip(memory, _layout(memory, board).turns if board else 1)
         case _:
             return plan_overlap(memory, period)
+
+
+def _capacity(memory: Hopfield, options: CoreOptions) -> Capacity:
+    """Patterns are quicker to load than a matrix, so the overlap engine runs all that it can."""
+    engine = options.engine or ("flip" if memory.form == "matrix" else "overlap")
+    if engine == "parallel":
+        raise InputError(
+            "the parallel engine has its weights in logic, so it cannot be reloadable; "
+            "leave out --engine"
+        )
+    return default_capacity(memory, choose_engine(memory, options.board, engine), options)
 
 
 def choose_engine(memory: Hopfield, board: Board | None, engine: str | None = None) -> str:

@@ -19,9 +19,11 @@ from gatewood.rtl.hopfield.shared import (
     tie_free,
     whole_answer,
 )
+from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.schedule import Pipeline
 from gatewood.rtl.lib.signals import index_bits, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
+from gatewood.rtl.tables import Tables
 
 Phase = enum("LOAD", "FILL", "RECALL", "ANSWER", encoding="one_hot")
 
@@ -30,21 +32,23 @@ Phase = enum("LOAD", "FILL", "RECALL", "ANSWER", encoding="one_hot")
 class FlipCore(HopfieldCore):
     engine = "flip"
     layout: MatrixLayout
-    table: tuple[int, ...]
     search: Pipeline
 
     @block
-    def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
-        return named("flip", flip_engine(clk, rst, s_axis, m_axis, self))
+    def instantiate(
+        self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, write: WritePort | None = None
+    ) -> Logic:
+        return named("flip", flip_engine(clk, rst, s_axis, m_axis, write, self))
 
     def details(self) -> dict[str, Any]:
         layout = self.layout
         return super().details() | {"lanes": layout.lanes, "clocks_per_flip": layout.turns + 3}
 
 
-def plan_flip(memory: Hopfield, turns: int = 1) -> FlipCore:
+def plan_flip(memory: Hopfield, turns: int = 1, room: MatrixLayout | None = None) -> FlipCore:
+    """`room` has the widths of a reloadable core."""
     weights = tie_free(memory.matrix())
-    layout = replace(MatrixLayout.of(weights), turns=turns)
+    layout = replace(room or MatrixLayout.of(weights), turns=turns)
     # Every unit may be filled in, and may flip in every step.
     recall = (memory.max_steps + 1) * memory.units * (turns + 3) + 6
     return FlipCore(
@@ -54,13 +58,15 @@ def plan_flip(memory: Hopfield, turns: int = 1) -> FlipCore:
         latency=UNITS_IN_A_BYTE * turns + recall,
         interval=memory.units * turns + recall + 1,
         layout=layout,
-        table=layout.table(weights),
+        tables=Tables([layout.table(weights)]),
         search=plan_search(memory.units, memory.synchronous),
     )
 
 
 @block
-def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: FlipCore) -> Logic:
+def flip_engine(
+    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, write: WritePort | None, core: FlipCore
+) -> Logic:
     """Answers N x turns + (turns + 3) x flips + 6 clocks after a cue's first beat.
 
     A unit that is filled in counts as a flip. A flip reads the row, scales it, adds it in `turns`
@@ -158,7 +164,7 @@ def flip_engine(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: Flip
     return (
         (decide, choose, sequence, update),
         cue_reader(clk, rst, s_axis, cue),
-        fields(clk, rst, clear, search.begun, row, search.wanted, core.layout, core.table),
+        fields(clk, rst, clear, search.begun, row, search.wanted, core.layout, core.tables, write),
         units_after(unit, later),
         next_unit(clk, search, outcome, core.search),
         stop_check(clk, cue.listening, stepping, outcome, core.model.max_steps),

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from gatewood.models.encoding.words import from_fields, to_ints
 from gatewood.models.hopfield.rules import signed_bits
-from gatewood.rtl.lib.memory import memory
+from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.signals import index_bits, widened, wrapping
-from gatewood.rtl.lib.stream import Logic, Wire, flag, named, unsigned
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.tables import Table, Tables, table_memory
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class MatrixLayout:
         field_bits = 1 + int(np.abs(weights).sum(axis=1).max()).bit_length()
         return cls(len(weights), weight_bits, max(field_bits, weight_bits + 2))
 
+    @classmethod
+    def for_any(cls, units: int, weight_bits: int) -> Self:
+        """With fields that hold the sum of any row of such weights."""
+        largest_field = units * 2 ** (weight_bits - 1) - 1
+        return cls(units, weight_bits, max(1 + largest_field.bit_length(), weight_bits + 2))
+
     @property
     def lanes(self) -> int:
         return -(-self.units // self.turns)
@@ -38,11 +45,13 @@ class MatrixLayout:
         """What is read in one turn."""
         return self.lanes * self.weight_bits
 
-    def table(self, weights: NDArray) -> tuple[int, ...]:
+    def table(self, weights: NDArray) -> Table:
         """Entry `turn * units + unit` holds that turn's part of that unit's row."""
         padded = np.pad(weights, ((0, 0), (0, self.turns * self.lanes - self.units)))
         parts = np.vstack(np.hsplit(padded, self.turns))
-        return tuple(to_ints(from_fields(parts, [self.weight_bits] * self.lanes)))
+        rows = tuple(to_ints(from_fields(parts, [self.weight_bits] * self.lanes)))
+        # Between rows the address may be any number.
+        return Table("weight", self.row_bits, 2 ** index_bits(len(rows)), rows)
 
 
 class Row:
@@ -116,7 +125,8 @@ def fields(
     row: Row,
     wanted: Wire,
     layout: MatrixLayout,
-    table: tuple[int, ...],
+    tables: Tables,
+    write: WritePort | None,
 ) -> Logic:
     """Keeps the fields, negated, so that each sign bit is the value that its unit should have.
 
@@ -131,11 +141,9 @@ def fields(
     parts = [_lane(clk, bus, ring, lane, layout) for lane, ring in enumerate(rings)]
     address = row.unit
     if layout.turns > 1:
-        address = unsigned(index_bits(len(table)))
+        address = unsigned(index_bits(tables[0].depth))
         parts.append(_addresses(clk, row, address, layout.units))
-    # Between rows the address may be any number.
-    padding = (0,) * (2 ** len(address) - len(table))
-    parts.append(named("weight_rom", memory(clk, address, bus.weights, table + padding)))
+    parts.append(table_memory(clk, address, bus.weights, tables, "weight", write))
 
     @always(clk.posedge)
     def follow() -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from myhdl import ConcatSignal, Signal, always, always_comb, block, enum
+from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, enum, intbv
 
 from gatewood.models.encoding.words import from_bits, to_ints
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
@@ -20,6 +20,7 @@ from gatewood.rtl.lib.memory import WritePort, memory
 from gatewood.rtl.lib.schedule import Pipeline
 from gatewood.rtl.lib.signals import index_bits, widened, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
+from gatewood.rtl.tables import Table, Tables, table_memory
 
 Pass = enum("LOAD", "FILL", "RECOUNT", "STEP", "SEND")
 QUICK_VISIT = 2
@@ -32,16 +33,24 @@ class OverlapCore(HopfieldCore):
     vote: Pipeline
 
     @block
-    def instantiate(self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream) -> Logic:
-        return named("overlap", overlap_engine(clk, rst, s_axis, m_axis, self))
+    def instantiate(
+        self, clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, write: WritePort | None = None
+    ) -> Logic:
+        return named("overlap", overlap_engine(clk, rst, s_axis, m_axis, write, self))
 
 
 def _voting_visit(vote: Pipeline) -> int:
     return QUICK_VISIT + 2 + vote.latency
 
 
-def plan_overlap(memory: Hopfield, period: float) -> OverlapCore:
-    vote = plan_vote(memory, period)
+def plan_overlap(memory: Hopfield, period: float, room: int | None = None) -> OverlapCore:
+    """A reloadable core has `room` for so many patterns, and is loaded a pattern at a time."""
+    count = len(memory.patterns)
+    vote = plan_vote(memory, room or count, period)
+    columns = tuple(to_ints(from_bits(memory.in_word_order(memory.patterns).T > 0)))
+    tables = [Table("pattern", room or count, memory.units, columns, room and count)]
+    if room:
+        tables.append(Table("count", room.bit_length(), 2, (count, count)))
     quick, voting = (memory.units * visit + 1 for visit in (QUICK_VISIT, _voting_visit(vote)))
     recounts = 1 + memory.max_steps * memory.synchronous
     # Beside the steps, one pass fills in and one finds that nothing is left to flip.
@@ -52,6 +61,7 @@ def plan_overlap(memory: Hopfield, period: float) -> OverlapCore:
         output=Port.for_word(memory.output_bits, 8),
         latency=(UNITS_IN_A_BYTE + 8) * QUICK_VISIT + recall,
         interval=2 * quick + recall,
+        tables=Tables(tables),
         vote=vote,
     )
 
@@ -77,6 +87,24 @@ def _state(clk: Wire, unit: _Unit, units: int) -> Logic:
         unit.marked.next = pair[1]
 
     return split, named("state_ram", memory(clk, unit.index, pair, [0] * units, port))
+
+
+@block
+def _unused(clk: Wire, index: Wire, unused: Wire, tables: Tables, write: WritePort | None) -> Logic:
+    """Marks the patterns past the model's count, a clock after it is loaded.
+
+    A memory needs an address that changes, so the count is there twice.
+    """
+    width = len(unused)
+    address, count = unsigned(1), unsigned(width.bit_length())
+    everyone = Constant(intbv(2**width - 1)[width:])
+
+    @always_comb
+    def mark() -> None:
+        address.next = index[1:]
+        unused.next = everyone << count
+
+    return mark, table_memory(clk, address, count, tables, "count", write)
 
 
 class _Sender:
@@ -115,7 +143,7 @@ def _byte_writer(
 
 @block
 def overlap_engine(
-    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, core: OverlapCore
+    clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, write: WritePort | None, core: OverlapCore
 ) -> Logic:
     """Makes passes over the units: 2 clocks for each, or 4 + `vote.latency` where there is a vote.
 
@@ -125,12 +153,12 @@ def overlap_engine(
     model = core.model
     units, synchronous = model.units, model.synchronous
     cue, unit, sender = Cue(), _Unit(units), _Sender()
-    tally, outcome = Tally(len(model.patterns)), Outcome()
+    tally, outcome = Tally(core.tables[0].width), Outcome()
     current, status = Signal(Pass.LOAD), unsigned(STATUS_BITS)
     between, voting, done, stepping, differs = flag(), flag(), flag(), flag(), flag()
     last_unit, last_tick = units - 1, _voting_visit(core.vote) - 1
-    tick = unsigned(last_tick.bit_length())
-    columns = tuple(to_ints(from_bits(model.in_word_order(model.patterns).T > 0)))
+    tick, patterns = unsigned(last_tick.bit_length()), len(tally.column)
+    unused = wrapping(patterns) if core.capacity else None
 
     @always_comb
     def pace() -> None:
@@ -220,8 +248,9 @@ def overlap_engine(
         (pace, finish, act, sequence),
         cue_reader(clk, rst, s_axis, cue),
         _state(clk, unit, units),
-        named("pattern_rom", memory(clk, unit.index, tally.column, columns)),
-        overlaps(clk, tally, model, core.vote),
+        table_memory(clk, unit.index, tally.column, core.tables, "pattern", write),
+        _unused(clk, unit.index, unused, core.tables, write) if core.capacity else [],
+        overlaps(clk, tally, unused, model, core.vote),
         stop_check(clk, cue.listening, stepping, outcome, model.max_steps),
         _byte_writer(clk, rst, sender, unit.high, cue.last, status, m_axis),
     )

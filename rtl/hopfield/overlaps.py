@@ -1,6 +1,6 @@
 """The overlap engine's arithmetic: an overlap for each pattern, and their vote on a unit."""
 
-from myhdl import ConcatSignal, always, always_comb, block, modbv
+from myhdl import ConcatSignal, Constant, always, always_comb, block, modbv
 
 from gatewood.models.hopfield.golden import Hopfield
 from gatewood.models.logic.arithmetic import offset_sum
@@ -25,9 +25,8 @@ class Tally:
         self.on_a_tie, self.vote = flag(), flag()
 
 
-def plan_vote(memory: Hopfield, period: float) -> Pipeline:
+def plan_vote(memory: Hopfield, count: int, period: float) -> Pipeline:
     """Reads the value for a tie, the column, and each pattern's overlap or whether it leads."""
-    count = len(memory.patterns)
     width = 1 if memory.form == "dense" else overlap_bits(memory.units)
     netlist = Netlist(1 + count + count * width, "vote")
     on_a_tie, *rest = netlist.inputs
@@ -48,15 +47,15 @@ def plan_vote(memory: Hopfield, period: float) -> Pipeline:
 
 
 @block
-def _up_down(clk: Wire, tally: Tally, up: Wire, value: Wire) -> Logic:
-    """Moves by one on each `count`."""
+def _up_down(clk: Wire, tally: Tally, unused: Wire, up: Wire, value: Wire) -> Logic:
+    """Moves by one on each `count`, or if `unused` stays at zero, which casts no vote."""
     width = len(value)
     minus_one = 2**width - 1
 
     @always(clk.posedge)
     def move() -> None:
         change = modbv(0)[width:]
-        if tally.clear:
+        if tally.clear or unused:
             value.next = 0
         elif tally.count:
             change[:] = 1 if up else minus_one
@@ -66,14 +65,14 @@ def _up_down(clk: Wire, tally: Tally, up: Wire, value: Wire) -> Logic:
 
 
 @block
-def _leads(clk: Wire, clear: Wire, overlap: Wire, top: Wire, leads: Wire) -> Logic:
+def _leads(clk: Wire, clear: Wire, unused: Wire, overlap: Wire, top: Wire, leads: Wire) -> Logic:
     """Follows a clock behind, except after `clear`."""
     width = len(top)
 
     @always(clk.posedge)
     def compare() -> None:
         # All overlaps have one parity.
-        leads.next = clear or overlap[width:1] == top[width:1]
+        leads.next = not unused and (clear or overlap[width:1] == top[width:1])
 
     return compare
 
@@ -87,22 +86,24 @@ def _top(clk: Wire, tally: Tally, agrees: Wire, leaders: Wire, top: Wire) -> Log
     def look() -> None:
         rises.next = (agrees & leaders) != 0
 
-    return look, _up_down(clk, tally, rises, top)
+    return look, _up_down(clk, tally, Constant(False), rises, top)
 
 
 @block
-def overlaps(clk: Wire, tally: Tally, memory: Hopfield, vote: Pipeline) -> Logic:
+def overlaps(clk: Wire, tally: Tally, unused: Wire, memory: Hopfield, vote: Pipeline) -> Logic:
     """`count` adds a unit of the value `high` to the overlaps, at most every second clock.
 
     Adding the opposite value takes a unit out. `vote` answers 2 + `vote.latency` clocks later.
+    `unused`, if there is such a signal, marks the patterns that take no part.
     """
-    count, width = len(memory.patterns), overlap_bits(memory.units)
+    count, width = len(tally.column), overlap_bits(memory.units)
+    idle = [Constant(False) if unused is None else unused(index) for index in range(count)]
     agrees, answer = unsigned(count), unsigned(1)
     values = tuple(wrapping(width) for _ in range(count))
-    parts = [_up_down(clk, tally, agrees(index), value) for index, value in enumerate(values)]
+    parts = [_up_down(clk, tally, idle[i], agrees(i), values[i]) for i in range(count)]
     if memory.form == "dense":
         top, leads = wrapping(width), tuple(flag(True) for _ in range(count))
-        parts += [_leads(clk, tally.clear, values[i], top, leads[i]) for i in range(count)]
+        parts += [_leads(clk, tally.clear, idle[i], values[i], top, leads[i]) for i in range(count)]
         leaders = ConcatSignal(*reversed(leads)) if count > 1 else leads[0]
         parts.append(_top(clk, tally, agrees, leaders, top))
         values = leads

@@ -178,10 +178,10 @@ def _most_instructions(forest: Forest, sizes: Sizes, board: Board | None) -> flo
         return float("inf")
 
     def fits(depth: int) -> bool:
-        rams = block_rams(depth, sizes._replace(instructions=depth).word_bits, board)
-        rams += 2 * block_rams(2**sizes.signal_bits, 1, board)
+        width = sizes._replace(instructions=depth).word_bits
+        rams = block_rams(depth, width, board) + 2 * block_rams(2**sizes.signal_bits, 1, board)
         # Two totals lie in registers.
         rams += block_rams(2**sizes.class_bits, sizes.total_bits, board) * (sizes.classes > 2)
-        return not with_loading(Needs(CELLS + _beat_bits(forest), rams)).shortfall(board)
+        return not with_loading(Needs(CELLS + _beat_bits(forest), rams), width).shortfall(board)
 
     return max(takewhile(fits, depths()), default=0)

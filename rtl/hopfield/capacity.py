@@ -1,0 +1,61 @@
+"""The capacity of a reloadable memory: any weights of some width, or up to so many patterns."""
+
+from dataclasses import replace
+
+from gatewood.models.errors import InputError
+from gatewood.models.hopfield.golden import Hopfield
+from gatewood.models.hopfield.rules import signed_bits
+from gatewood.models.hopfield.settings import DEFAULT_WEIGHT_BITS, MAX_PATTERNS
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.hopfield import size
+from gatewood.rtl.hopfield.flip import plan_flip
+from gatewood.rtl.hopfield.lanes import MatrixLayout
+from gatewood.rtl.hopfield.overlap import plan_overlap
+from gatewood.rtl.hopfield.shared import HopfieldCore, tie_free
+from gatewood.rtl.lib.schedule import stage_period
+from gatewood.rtl.tables import Capacity, check_fit
+
+LEAST_PATTERNS = 16
+LONGEST_PERIOD = 1000
+"""In gates. It stands for no limit, which a capacity's whole numbers cannot say."""
+
+
+def plan_reloadable(memory: Hopfield, capacity: Capacity) -> HopfieldCore:
+    is_flip = memory.form == "matrix" or (memory.form, capacity.get("engine")) == ("hebb", "flip")
+    check_fit(_needs(memory, is_flip), capacity, exact=("units", "steps"))
+    if is_flip:
+        room = MatrixLayout.for_any(memory.units, int(capacity["weight_bits"]))
+        return replace(plan_flip(memory, int(capacity["turns"]), room), capacity=capacity)
+    core = plan_overlap(memory, int(capacity["period"]), int(capacity["patterns"]))
+    return replace(core, capacity=capacity)
+
+
+def default_capacity(memory: Hopfield, engine: str, options: CoreOptions) -> Capacity:
+    """The usual width of weights, or twice the patterns; or as near to that as the board allows."""
+    needs, board, units = _needs(memory, engine == "flip"), options.board, memory.units
+    if engine == "flip":
+        least = int(needs["weight_bits"])
+        for bits in range(max(least, DEFAULT_WEIGHT_BITS), least - 1, -1):
+            layout = MatrixLayout.for_any(units, bits)
+            layout = size.widest_layout(layout, board, reloadable=True) if board else layout
+            if not (reason := board and size.flip_needs(layout, board, True).shortfall(board)):
+                return needs | {"weight_bits": bits, "turns": layout.turns}
+    else:
+        least, dense = len(memory.patterns), memory.form == "dense"
+        for count in range(min(max(2 * least, LEAST_PATTERNS), MAX_PATTERNS), least - 1, -1):
+            room = board and size.reloadable_overlap_needs(units, count, dense, board)
+            if not (reason := board and room and room.shortfall(board)):
+                period = int(min(stage_period(options), LONGEST_PERIOD))
+                return needs | {"patterns": count, "period": period}
+    raise InputError(
+        f"to be reloadable, this memory {reason}. Choose a larger board or a smaller memory"
+    )
+
+
+def _needs(memory: Hopfield, is_flip: bool) -> dict[str, int | str]:
+    update = "synchronous" if memory.synchronous else "asynchronous"
+    needs: dict[str, int | str] = {"units": memory.units, "update": update}
+    needs["steps"] = memory.max_steps
+    if is_flip:
+        return needs | {"engine": "flip", "weight_bits": signed_bits(tie_free(memory.matrix()))}
+    return needs | {"engine": "overlap", "rule": memory.form, "patterns": len(memory.patterns)}
