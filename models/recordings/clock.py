@@ -22,6 +22,8 @@ _UNIT = "|".join(_UNITS.values())
 _NAME = re.compile(
     rf"(.*[\W_])?(\w*time|ts|t|elapsed|clock|zeit|{_UNIT})(\W?stamp)?([\W_].*|{_UNIT})?"
 )
+CLOCK = re.compile(rf"(?i)(date\W?)?time(\W?stamp)?([\W_]*({_UNIT})\W?)?|millis|micros")
+"""Such a column is never a channel, whatever it holds."""
 _COUNTER = re.compile(
     r"(sample|index|idx|unnamed|row|count(er)?|seq|frame|packet|n|i|id)([\W_].*)?"
 )

@@ -12,8 +12,8 @@ from pandas.api.types import is_numeric_dtype
 from gatewood.models.data.columns import find_column, find_columns, listed
 from gatewood.models.data.table import Table
 from gatewood.models.errors import InputError
-from gatewood.models.recordings.clock import is_clock, is_timed
-from gatewood.models.recordings.names import PERSON
+from gatewood.models.recordings.clock import CLOCK, is_clock, is_timed
+from gatewood.models.recordings.names import PEOPLE
 from gatewood.models.recordings.source import LogColumns
 from gatewood.models.roles import NO_ROLES, Roles
 
@@ -21,27 +21,39 @@ STEADY_RUN = 8
 """A label or a marker keeps its value for so many samples, which a sensor's noise never does."""
 _ID = r"([\W_]?(id|no|nr|num|number|name))?"
 LABEL = re.compile(rf"(?i)(labels?|class(es)?|target|activity|gesture|category){_ID}")
-_PERSON = re.compile(rf"(?i)({PERSON}){_ID}")
-_TAKE = re.compile(
-    rf"(?i)(take|recording|trial|session|run|series|segment|experiment|file|id){_ID}"
-)
+PERSON = re.compile(rf"(?i)({PEOPLE}){_ID}")
+TAKE = re.compile(rf"(?i)(take|recording|trial|session|run|series|segment|experiment|file|id){_ID}")
+_STATE = re.compile(r"(?i)y|state|status|condition|fault|mode|type|x\d+")
+"""These may be the label, unless folders give one. The last is a column that has no name."""
+
+
+def named_roles(
+    table: Table, target: str | None, roles: Roles
+) -> tuple[str | None, str | None, list[str], list[str]]:
+    """The columns that the user names: the target, the person, those to ignore and to use."""
+    ignored = [find_column(table, name, "to ignore") for name in roles.ignore]
+    used = [find_column(table, name, "to learn from") for name in roles.use]
+    target = find_column(table, target, "to use as the target") if target else table.target
+    person = find_column(table, roles.group, "to group the rows by") if roles.group else None
+    given = [name for name in (target, person, *{*ignored}, *{*used}) if name]
+    if twice := [name for name in given if given.count(name) > 1]:
+        raise InputError(f"the column {twice[0]!r} is given two uses; choose one")
+    return target, person, ignored, used
 
 
 def choose_columns(
-    logs: Sequence[Table], target: str | None = None, roles: Roles = NO_ROLES
+    logs: Sequence[Table],
+    target: str | None = None,
+    roles: Roles = NO_ROLES,
+    in_folders: bool = False,
 ) -> LogColumns:
     """By the user's word first, then by the columns' names, and then by their values."""
     first = logs[0]
     alike = [log.frame for log in logs if log.frame.columns.equals(first.frame.columns)]
     frame = pd.concat(alike, ignore_index=True)
     files = np.repeat(np.arange(len(alike)), [len(each) for each in alike])
-    ignored = [find_column(first, name, "to ignore") for name in roles.ignore]
-    used = [find_column(first, name, "to learn from") for name in roles.use]
-    target = find_column(first, target, "to use as the target") if target else first.target
-    person = find_column(first, roles.group, "to group the rows by") if roles.group else None
-    given = [name for name in (target, person, *{*ignored}, *{*used}) if name]
-    if twice := [name for name in given if given.count(name) > 1]:
-        raise InputError(f"the column {twice[0]!r} is given two uses; choose one")
+    target, person, ignored, used = named_roles(first, target, roles)
+    given = (target, person, *ignored, *used)
     free = [name for name in frame if name not in given and frame[name].notna().any()]
 
     def claim(names: list[str]) -> list[str]:
@@ -49,13 +61,19 @@ def choose_columns(
         return names
 
     labels = claim([name for name in free if LABEL.fullmatch(name)])
-    people = claim([n for n in free if _PERSON.fullmatch(n) and is_steady(frame[n])])
-    markers = claim([n for n in free if _TAKE.fullmatch(n) and is_steady(frame[n])])
+    people = claim([n for n in free if PERSON.fullmatch(n) and is_steady(frame[n])])
+    markers = claim([n for n in free if TAKE.fullmatch(n) and is_steady(frame[n])])
     clocks = [name for name in free if is_clock(frame[name])]
+    for name in claim([name for name in free if CLOCK.fullmatch(name) and name not in clocks]):
+        if not is_steady(frame[name]):
+            raise InputError(
+                f"the clock {name!r} does not go forward; sort the rows by it, or if they are in "
+                "order of time, leave it out with --ignore"
+            )
     # A lone channel may rise all the way.
     clocks = claim([n for n in clocks if is_timed(frame[n]) or len(clocks) < len(free + used)])
     steady = [name for name in free if is_steady(frame[name])]
-    target = target or next(iter(labels), None) or _likely_label(frame[steady], files, logs)
+    target = target or next(iter(labels), None) or _likely_label(frame[steady], files, in_folders)
     stretches = files + (np.cumsum(changes(frame[target])) if target else 0)
     marks = [n for n in steady if n != target and _marks_takes(frame[n], stretches, first.named)]
     claim([target] if target else [])
@@ -67,7 +85,7 @@ def choose_columns(
         named=first.named,
         channels=channels,
         target=target,
-        clock=max(clocks, key=lambda name: is_timed(frame[name]), default=None),
+        clock=max(clocks, key=lambda n: (is_timed(frame[n]), frame[n].nunique()), default=None),
         person=person or next(iter(people), None),
         markers=tuple(markers),
     )
@@ -120,14 +138,16 @@ def is_steady(column: pd.Series) -> bool:
     return bool(lengths.mean() >= STEADY_RUN)
 
 
-def _likely_label(steady: pd.DataFrame, files: NDArray, logs: Sequence[Table]) -> str | None:
-    """The last column of words that changes within a file, or else of numbers."""
+def _likely_label(steady: pd.DataFrame, files: NDArray, in_folders: bool) -> str | None:
+    """The last column of words that changes within a file, or else one of numbers."""
     within = np.diff(files, prepend=0) == 0
-    names = [name for name, column in steady.items() if (changes(column) & within).any()]
+    names = [str(name) for name, column in steady.items() if (changes(column) & within).any()]
     words = [name for name in names if not is_numeric_dtype(steady[name])]
-    # Where the files' names may be the labels, a column of numbers with a name is a sensor's.
-    numbers = names if len(logs) == 1 or not logs[0].named else []
-    return next(map(str, reversed(words or numbers)), None)
+    if not (words or in_folders):
+        # Beside files whose names may be the labels, a column such as `button` is a channel.
+        states = [name for name in steady if _STATE.fullmatch(name) and steady[name].nunique() > 1]
+        words = states or ([] if files.any() else names)
+    return next(reversed(words), None)
 
 
 def _marks_takes(column: pd.Series, stretches: NDArray, is_named: bool) -> bool:

@@ -34,7 +34,7 @@ class Windows(Table):
     """Its `originals` are the windows' samples, or else each one's `Take`.
 
     The frame has any labels; and beside takes, each window's `offset` in its take, and the `unit`
-    that is held out together.
+    that is held out together. Rows that were cut from one recording have their `origin` in it.
     """
 
     source: Source
@@ -134,7 +134,10 @@ def cut(table: Table, source: Source, by_label: bool = True) -> Windows:
         table = unfolded(table, channels, window)
         if not (windows := as_windows(table, source)):
             reader = Reader(
-                columns=source.columns, window=window, by_label=by_label and not source.averages
+                columns=source.columns,
+                sheet=source.sheet,
+                window=None if source.columns else window,
+                by_label=by_label and not source.averages,
             )
             windows = cut_takes(reader.takes(table), source, by_label)
         cuts[source, by_label] = windows

@@ -17,6 +17,8 @@ from gatewood.models.recordings.overlaps import stitched
 from gatewood.models.recordings.source import Source
 from gatewood.models.splits import Split, Splitter
 
+MOSTLY = 0.9
+"""Where this share of the windows are recordings of their own, they are parted as rows are."""
 MOST_HELD = 2
 """Whole recordings are held out unless they come to this many times the share that was asked."""
 
@@ -46,7 +48,10 @@ class SignalExamples:
         places = None
         # Rows may have been cut from one recording before they came here.
         if windows.are_cut and not windows.frame["unit"].is_unique:
-            places = windows.frame["unit"].to_numpy(), windows.starts
+            places = (
+                windows.frame["unit"].to_numpy(),
+                windows.starts + np.asarray(windows.frame.get("origin", 0)),
+            )
         return cls(windows.integers(), labels, classes, windows.source, groups, places)
 
     def split(
@@ -60,15 +65,16 @@ class SignalExamples:
             split = replace(self._splitter, groups=self.groups).split(share, rng)
             if split.by_group:
                 return split
-        recordings, starts = self._places
-        if recordings.max() + 1 == len(recordings):
-            return self._splitter.split(share, rng, blocks)
+        recordings, _ = self._places
+        if recordings.max() >= MOSTLY * len(recordings) - 1:
+            split = self._splitter.split(share, rng, blocks)
+            return split._replace(held=split.held[self._apart(split.held, split.training)])
         split = replace(self._splitter, groups=recordings).split(share, rng)
         is_fair = not self.classes or np.isin(self.labels, self.labels[split.held]).all()
         if (
             split.by_group
             and is_fair
-            and len(split.training) >= (1 - MOST_HELD * share) * len(starts)
+            and len(split.training) >= (1 - MOST_HELD * share) * len(recordings)
         ):
             return Split(split.training, split.held, "whole recordings")
         return self._in_time(share, blocks)
@@ -80,25 +86,34 @@ class SignalExamples:
 
     def _in_time(self, share: float, blocks: int) -> Split:
         """The ends of each class's stretches; for a quantity, of each recording's."""
-        recordings, starts = self._places
-        length, rows = self.source.window, np.arange(len(starts))
-        times = recordings * (np.ptp(starts) + length) + starts
-        strata = self.labels if self.classes else recordings
-        splitter = Splitter(self._splitter.codes, strata, times=times)
+        rows = np.arange(len(self.labels))
+        strata = self.labels if self.classes else self._places[0]
+        splitter = Splitter(self._splitter.codes, strata, times=self._times)
         # Each stretch that is held costs the windows that overlap its two ends.
         for count in range(blocks, 0, -1):
             held = splitter.split(share, np.random.default_rng(0), count).held
-            is_apart = _apart(times, times[held], length)
+            is_apart = self._apart(rows, held)
             if is_apart.mean() >= 1 - MOST_HELD * share:
                 break
         # What is too short to part is all for training.
         is_spent = ~np.isin(strata, strata[is_apart])
-        held = held[_apart(times[held], times[is_spent], length)]
+        held = held[self._apart(held, rows[is_spent])]
         method = "the last windows in time" if blocks == 1 else "blocks of time"
         within = "class" if self.classes else "recording"
         return Split(
             rows[is_apart | is_spent], held, f"{method}, within each {within}, sharing no sample"
         )
+
+    def _apart(self, rows: NDArray, others: NDArray) -> NDArray[np.bool_]:
+        """Which of the rows overlap none of the others."""
+        starts, taken, length = self._times[rows], np.sort(self._times[others]), self.source.window
+        return taken.searchsorted(starts + length) == taken.searchsorted(starts - length, "right")
+
+    @cached_property
+    def _times(self) -> NDArray[np.intp]:
+        """Each window's start, with the recordings laid end to end."""
+        recordings, starts = self._places
+        return recordings * (np.ptp(starts) + self.source.window) + starts
 
     @cached_property
     def _places(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -114,9 +129,3 @@ class SignalExamples:
         checksums = [crc32(window.data) % 2**16 for window in self.windows]
         codes = np.array([*ranks, checksums], np.uint32)
         return Splitter(codes, strata_of(self.labels), bool(self.classes))
-
-
-def _apart(starts: NDArray, others: NDArray, length: int) -> NDArray[np.bool_]:
-    """Which of the windows at `starts` overlap none of those at `others`."""
-    others = np.sort(others)
-    return others.searchsorted(starts + length) == others.searchsorted(starts - length, "right")

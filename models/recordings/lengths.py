@@ -7,10 +7,11 @@ from gatewood.models.errors import InputError
 from gatewood.models.progress import log
 from gatewood.models.recordings.takes import Take
 
-SHORTEST_WINDOW, USUAL_WINDOW, LONGEST_DEFAULT = 8, 128, 16_384
+SHORTEST_WINDOW, USUAL_WINDOW, LONGEST_DEFAULT, LONGEST_WINDOW = 8, 128, 16_384, 65_536
 MOTION_SECONDS, SOUND_SECONDS, SOUND_RATE = 2, 1, 1000
-LONGEST_TAKE, MANY_TAKES = 1024, 3
-"""With no rate to go by, takes up to this long are whole examples, if a class has so many."""
+SAMPLES_A_TAKE, MANY_ROWS = 32, 10
+"""Takes of no known rate are whole examples if there is one for each so many samples of their
+length. So are this many rows of one length."""
 ENOUGH_WINDOWS, SHORTEST_HALVED = 30, 32
 """A log's window is halved until there are so many for each class, or it is so short."""
 
@@ -28,12 +29,12 @@ def choose_window(
     are_whole = np.mean([take.is_whole for take in takes]) > 0.5
     if not window:
         usual = _usual(rate)
-        longest = 2 * usual
-        if not rate and len(takes) >= MANY_TAKES * kinds.nunique():
-            longest = 4 * LONGEST_DEFAULT if takes[0].is_row else LONGEST_TAKE
+        longest = 2 * usual if rate else max(2 * usual, SAMPLES_A_TAKE * len(takes))
+        if takes[0].is_row and len(takes) >= MANY_ROWS and lengths.nunique() == 1:
+            longest = LONGEST_WINDOW
         if are_whole and lengths.median() <= longest:
             most = lengths.quantile(0.9, "higher")
-            window = min(int(lengths[lengths <= 1.25 * most].max()), 4 * LONGEST_DEFAULT)
+            window = min(int(lengths[lengths <= 1.25 * most].max()), LONGEST_WINDOW)
         else:
             window = _for_logs(lengths, kinds, usual)
         if window < (2 if takes[0].is_row else SHORTEST_WINDOW):
@@ -58,7 +59,9 @@ def _usual(rate: float | None) -> int:
 def _for_logs(lengths: pd.Series, kinds: pd.Series, window: int) -> int:
     """Short enough that most stretches of every class hold one, and that there are plenty."""
     total = lengths.groupby(kinds, sort=False).sum().mean()
-    while window >= 2 * SHORTEST_HALVED and 2 * total / window < ENOUGH_WINDOWS:
+    # Stretches that are short already are gestures, which a window should hold whole.
+    least = 2 * SHORTEST_HALVED if lengths.median() > min(window, USUAL_WINDOW) else np.inf
+    while window >= least and 2 * total / window < ENOUGH_WINDOWS:
         window //= 2
     # Scraps, as between two lost samples, should not shorten every window.
     is_fair = lengths >= lengths.groupby(kinds, sort=False).transform("max") / 4

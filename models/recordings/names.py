@@ -8,8 +8,8 @@ from gatewood.models.data.columns import listed
 from gatewood.models.data.pictures import classes_in_names
 from gatewood.models.errors import InputError
 
-PERSON = r"person|subject|subj|user|participant|volunteer|patient|speaker"
-_NUMBERED_PERSON = re.compile(rf"(?i)(?<![a-z])(?:{PERSON})[-_ ]?0*(\d+)[-_ ./]?")
+PEOPLE = r"person|subject|subj|user|participant|volunteer|patient|speaker"
+_NUMBERED_PERSON = re.compile(rf"(?i)(?<![a-z])(?:{PEOPLE})[-_ ]?0*(\d+)[-_ ./]?")
 
 
 def person_in(name: str) -> str | None:

@@ -65,7 +65,11 @@ def _hashes(windows: NDArray) -> NDArray[np.uint32]:
     """Of the `HEAD` samples from each place in each row."""
     hashes = np.zeros(windows.shape[:2], np.uint32)
     for channel in np.moveaxis(windows, 2, 0):
-        hashes = (hashes + channel.astype(np.uint32)) * _ODD
+        is_float = channel.dtype.kind == "f"
+        codes = (
+            channel.astype(np.float32).view(np.uint32) if is_float else channel.astype(np.uint32)
+        )
+        hashes = (hashes ^ hashes >> 15 ^ codes ^ codes >> 16) * _ODD
     for reach in 2 ** np.arange(HEAD.bit_length() - 1):
         earlier = hashes[:, :-reach]
         hashes = ((earlier ^ earlier >> 15) * _ODD + hashes[:, reach:]) * _ODD

@@ -23,11 +23,12 @@ from gatewood.models.recordings.cutting import (
     cut_takes,
 )
 from gatewood.models.recordings.lengths import SHORTEST_WINDOW, USUAL_WINDOW, choose_window
-from gatewood.models.recordings.names import labels_in_names
-from gatewood.models.recordings.recording import Recording
+from gatewood.models.recordings.names import labels_in_names, person_in
+from gatewood.models.recordings.overlaps import stitched
+from gatewood.models.recordings.recording import Recording, Recordings
 from gatewood.models.recordings.samples import Extent, choose_words, word_of
-from gatewood.models.recordings.sheets import MOST_CHANNELS, is_sheet
-from gatewood.models.recordings.source import LogColumns, Source
+from gatewood.models.recordings.sheets import MOST_CHANNELS, choose_sheet_columns, is_sheet
+from gatewood.models.recordings.source import LogColumns, SheetColumns, Source
 from gatewood.models.recordings.takes import Reader, Take, unfolded
 from gatewood.models.roles import NO_ROLES, Roles
 
@@ -51,13 +52,11 @@ def training_windows(table: Table, wishes: Wishes) -> Windows:
     """The windows that have a label, with the source and the task that all of them suggest."""
     if isinstance(table, Windows):
         return table
-    table = unfolded(table, None, None)
-    columns, logs = _columns(table, wishes)
+    given, table = table, unfolded(table, None, None)
+    logs, columns, sheet = _columns(table, wishes)
     task = wishes.task or ("classify" if _has_categories(table) else None)
     averages = bool(columns and not table.target and _is_varying(logs, columns, wishes))
-    reader = Reader(
-        columns=columns, target=wishes.target, roles=wishes.roles, by_label=not averages
-    )
+    reader = Reader(columns=columns, sheet=sheet, by_label=not averages)
     takes = _labelled(reader.takes(table))
     labels = pd.Series([np.nan if averages else take.label for take in takes])
     task = task or ("classify" if not averages and is_classes(labels, None) else "regress")
@@ -66,7 +65,7 @@ def training_windows(table: Table, wishes: Wishes) -> Windows:
     rates = [take.rate for take in takes if take.rate]
     rate = float(np.median(rates)) if rates else wishes.rate
     kinds = labels if task == "classify" else pd.Series(0, labels.index)
-    window, hop, pads = choose_window(takes, kinds, rate if rates else None, wishes.window)
+    window, hop, pads = choose_window(takes, kinds, rate, wishes.window)
     words, full_scale = _words(takes, columns, wishes.roles.declaration)
     source = Source(
         window=window,
@@ -74,6 +73,7 @@ def training_windows(table: Table, wishes: Wishes) -> Windows:
         words=words,
         rate=rate,
         columns=columns,
+        sheet=sheet,
         averages=averages,
         full_scale=full_scale,
         pads=pads,
@@ -82,10 +82,18 @@ def training_windows(table: Table, wishes: Wishes) -> Windows:
     windows = (is_complete and as_windows(table, source)) or cut_takes(takes, source)
     if task == "classify" and (lost := list({*labels} - {*windows.frame[windows.target]})):
         warn(f"Leaving out {listed(sorted(lost, key=str))}: no stretch is as long as a window.")
-    return replace(windows, task=task)
+    if windows.are_cut and (rows := table.originals) is not None and rows.ndim == 3:
+        items = [take.item for take in windows.originals]
+        windows.frame["unit"], windows.frame["origin"] = (each[items] for each in stitched(rows))
+    windows = replace(windows, task=task)
+    if isinstance(given, Recordings):
+        given.cuts[source, True] = windows
+    return windows
 
 
-def _columns(table: Table, wishes: Wishes) -> tuple[LogColumns | None, list[Table]]:
+def _columns(
+    table: Table, wishes: Wishes
+) -> tuple[list[Table], LogColumns | None, SheetColumns | None]:
     assert table.originals is not None
     recordings = [each for each in table.originals if isinstance(each, Recording)]
     tables = [(each.content, each.name) for each in recordings if isinstance(each.content, Table)]
@@ -94,9 +102,16 @@ def _columns(table: Table, wishes: Wishes) -> tuple[LogColumns | None, list[Tabl
         raise InputError(
             "these recordings have no columns to name; omit --target, --group, --ignore and --use"
         )
-    if not (logs := [content for content, name in tables if not is_sheet(content, name, None)]):
-        return None, []
-    columns = choose_columns(logs, wishes.target, wishes.roles)
+    if not tables:
+        return [], None, None
+    if is_sheet(*tables[0], wishes.window):
+        sheet = choose_sheet_columns(*tables[0], wishes.target, wishes.roles, len(tables) == 1)
+        label = f", whose label is the column {sheet.target!r}" if sheet.target else ""
+        log.info("Each line is a take of one channel%s.", label)
+        return [], None, sheet
+    logs = [content for content, _ in tables]
+    folders = {name.rpartition("/")[0] for _, name in tables if not person_in(name)}
+    columns = choose_columns(logs, wishes.target, wishes.roles, len(folders) > 1)
     uses = {"The clock is": columns.clock, "The label is": columns.target}
     for use, name in (uses | {"People are named by": columns.person}).items():
         if name:
@@ -104,7 +119,7 @@ def _columns(table: Table, wishes: Wishes) -> tuple[LogColumns | None, list[Tabl
     taken = {*columns.channels, *uses.values(), columns.person, *wishes.roles.ignore}
     if others := [name for name in columns.every if name not in taken]:
         log.info("Not taken for channels: %s; --use COLUMN makes one so.", listed(others))
-    return columns, logs
+    return logs, columns, None
 
 
 def _has_categories(table: Table) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
@@ -29,6 +29,16 @@ class LogColumns:
     """Those that change from one take to the next, and never within one."""
 
 
+class SheetColumns(NamedTuple):
+    """Those that hold no samples, in a table that has a take on each line."""
+
+    target: str | None
+    person: str | None
+    ignored: tuple[str, ...]
+    width: int
+    """The number of all its columns."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Source:
     window: int
@@ -40,6 +50,7 @@ class Source:
     """Samples a second."""
     columns: LogColumns | None = None
     """If training had logs."""
+    sheet: SheetColumns | None = None
     averages: bool = False
     """Whether the target changes all the time, so that a window's is the mean of its samples'."""
     full_scale: float | None = None
@@ -90,4 +101,7 @@ class Source:
         if saved := content["columns"]:
             lists = {key: tuple(saved[key]) for key in ("every", "channels", "markers")}
             entries["columns"] = LogColumns(**saved | lists)
+        if saved := content.get("sheet"):
+            target, person, ignored, width = saved
+            entries["sheet"] = SheetColumns(target, person, tuple(ignored), width)
         return cls(**entries)

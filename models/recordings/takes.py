@@ -20,13 +20,13 @@ from gatewood.models.recordings.clock import Clock, read_clock
 from gatewood.models.recordings.columns import changes, match_columns
 from gatewood.models.recordings.names import person_in
 from gatewood.models.recordings.recording import Recording, by_time, holding
-from gatewood.models.recordings.sheets import MOST_CHANNELS, is_sheet, sheet_columns
-from gatewood.models.recordings.source import LogColumns
-from gatewood.models.roles import NO_ROLES, Roles
+from gatewood.models.recordings.sheets import SHORTEST_LINE, match_sheet_columns
+from gatewood.models.recordings.source import LogColumns, SheetColumns
 
 LONGEST_HOLD = 3
 """A log's missing values repeat the one before, up to so many in a row. More break it."""
-FEW_CHANNELS = 16
+FEW_CHANNELS, LOGGED_RUN = 16, 64
+"""A matrix of so few columns is a log, if its label holds for so many rows at a time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +65,9 @@ class Take:
 @dataclass(frozen=True, kw_only=True)
 class Reader:
     columns: LogColumns | None = None
-    target: str | None = None
-    roles: Roles = NO_ROLES
+    sheet: SheetColumns | None = None
     window: int | None = None
-    """That of a model of one channel, which a line of a table may hold."""
+    """That of a model, if a line of a table may hold it."""
     by_label: bool = True
     """Whether a change of label ends a take."""
 
@@ -82,21 +81,21 @@ class Reader:
             given: dict[str, Any] = {"label": labels[item]} if labels else {}
             given |= {} if table.groups is None else {"person": table.groups[item]}
             with naming(recording):
-                found = self._takes(recording, item, len(table) == 1)
+                found = self._takes(recording, item)
                 takes += [replace(take, **given) if given else take for take in found]
         return takes
 
-    def _takes(self, recording: Recording, item: int, is_lone: bool) -> Iterator[Take]:
+    def _takes(self, recording: Recording, item: int) -> Iterator[Take]:
         content, person = recording.content, person_in(recording.name)
         take = Take(content, recording, item, item, 0, recording.label, person, recording.rate)
         if isinstance(content, np.ndarray):
             yield _held(take)
         elif not isinstance(content, Table):
             yield take
-        elif is_sheet(content, recording.name, self.window):
-            names, target, group = sheet_columns(
-                content, recording.name, self.target, self.roles, self.window, is_lone
-            )
+        elif self._is_sheet(content):
+            sheet = match_sheet_columns(content, recording.name, self.sheet, self.window or 0)
+            target, group, ignored, _ = sheet
+            names = [name for name in content.frame if name not in (target, group, *ignored)]
             labels, people = (content.frame[n].tolist() if n else None for n in (target, group))
             lines = replace(recording, is_row=True)
             for line, samples in enumerate(_samples(content, names)):
@@ -105,6 +104,10 @@ class Reader:
                 yield _held(replace(row, label=label, person=people[line] if people else person))
         else:
             yield from self._stretches(take, content, match_columns(content, self.columns))
+
+    def _is_sheet(self, table: Table) -> bool:
+        shortest = min(SHORTEST_LINE, self.window or SHORTEST_LINE)
+        return bool((self.sheet or self.window) and table.frame.shape[1] >= shortest)
 
     def _stretches(self, whole: Take, log: Table, columns: LogColumns) -> Iterator[Take]:
         frame, samples = log.frame, _samples(log, list(columns.channels))
@@ -181,7 +184,7 @@ def unfolded(table: Table, channels: int | None, window: int | None) -> Table:
 
 def _is_logged(table: Table) -> bool:
     """Whether a narrow matrix has a label for each sample, which seldom changes."""
-    return bool(changes(table.frame[table.target]).mean() < 1 / MOST_CHANNELS)
+    return bool(changes(table.frame[table.target]).mean() < 1 / LOGGED_RUN)
 
 
 def _samples(table: Table, names: list[str]) -> NDArray:

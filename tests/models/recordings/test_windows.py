@@ -38,7 +38,7 @@ def test_a_clock_gives_the_rate_and_its_jump_breaks_the_log(tmp_path, name, time
     windows = windows_of(path, window=100, hop=50)
     assert windows.starts.tolist() == [0, 130, 180, 300, 350, 400, 450, 500]
     assert windows.source.channels == ("ax", "ay", "az")
-    assert windows.source.rate == pytest.approx(rate, rel=0.01)
+    assert windows.source.rate == (rate and pytest.approx(rate, rel=0.01))
     # Prediction knows no labels.
     blind = cut(signals(path), windows.source, by_label=False)
     assert blind.starts.tolist() == [0, *range(130, 501, 50)]
@@ -177,3 +177,26 @@ def test_rows_that_overlap_are_found_by_their_samples(shuffled):
     assert_apart(examples)
     by_chance = np.random.default_rng(0).random(len(starts)) < 0.2
     assert samples_in(examples, by_chance) & samples_in(examples, ~by_chance)
+
+
+def test_rows_that_overlap_stay_apart_when_they_are_cut_again(tmp_path):
+    starts = np.arange(0, 4000, 32)
+    rows = noise(4064, 3)[starts[:, None] + np.arange(64)] / 100
+    np.savez(tmp_path / "rows.npz", x=rows, y=starts // 2000)
+    assert_apart(examples_of(tmp_path / "rows.npz", window=24))
+
+
+def test_a_clock_that_goes_backwards_is_refused(tmp_path):
+    path = saved(tmp_path / "log.csv", log_of(600, timestamp=TICKS[::-1], label=TWO))
+    with pytest.raises(InputError, match="'timestamp' does not go forward"):
+        windows_of(path)
+
+
+def test_a_table_with_a_take_on_each_line_keeps_its_other_columns_out(tmp_path):
+    takes = noise(30, 80)
+    frame = pd.DataFrame(takes).add_prefix("t").assign(batch=np.arange(30), kind=np.arange(30) % 2)
+    examples = examples_of(saved(tmp_path / "lines.csv", frame), ignore=("batch",))
+    assert (examples.windows[..., 0].tolist(), names_of(examples)) == (takes.tolist(), [0, 1] * 15)
+    for other in (frame, frame.drop(columns="kind"), frame.iloc[:, :80]):
+        table = signals(saved(tmp_path / "other.csv", other))
+        assert examples.source.windows(table)[..., 0].tolist() == takes.tolist()
