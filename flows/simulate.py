@@ -155,7 +155,7 @@ def _write_sources(
 
 
 def _word_clocks(top: Top) -> float:
-    return plan_pace(top.core, top.transport).word_bytes * BYTE_BITS * top.clock_hz / top.baud
+    return plan_pace(top.core, top.transport).word_bytes * BYTE_BITS * top.transport.bit_clocks
 
 
 def _choose_words(
