@@ -12,7 +12,7 @@ from gatewood.models.modelfile import fingerprint
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.dense import engine
-from gatewood.rtl.dense.layout import choose_layout
+from gatewood.rtl.dense.layout import choose_layout, shortfall, with_room
 
 Laned = TypeVar("Laned", bound=Dense)
 _counted: dict[tuple[str, CoreOptions], int] = {}
@@ -23,6 +23,13 @@ def counted_luts(model: Model, options: CoreOptions) -> int:
     if (key := (fingerprint(model), options)) not in _counted:
         _counted[key] = count_luts(plan_core(model, options))
     return _counted[key]
+
+
+def obstacle(shape: Shape, budget: Budget, options: CoreOptions) -> str:
+    """Why a model of this shape is not to be trained. A reloadable one leaves room for others."""
+    if options.reloadable and not options.capacity:
+        return shortfall(with_room(shape), options.board, budget.luts, reloadable=True)
+    return shortfall(shape, options.board, budget.luts, options.reloadable)
 
 
 def clocks_a_sample(shape: Shape, budget: Budget, options: CoreOptions) -> int:

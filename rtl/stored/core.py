@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import takewhile
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 from myhdl import always, always_comb, block
@@ -39,8 +39,8 @@ USUAL_INPUT_BITS = 768
 LEAST_SIGNALS = 2048
 """With the input's bits. They fill one block RAM of an iCE40."""
 LEAST_FIELD_BITS, CLASS_TOTAL_BITS, QUANTITY_TOTAL_BITS = 16, 16, 25
-CELLS = 520
-"""Of a packed iCE40 design, beside the input's beat."""
+CELLS, CELLS_PER_BEAT_BIT = 450, 3
+"""Of a packed iCE40 design. The link and the core each hold a beat, and one picks its bits."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,17 +138,26 @@ def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
         if needed <= most:
             wanted = _usual(board) if needed <= _usual(board) else depth_for(SPARE * needed)
             return sizes._replace(instructions=int(min(most, wanted)))
+    assert board
+    reason = f"needs {needed:,} instructions, and there is room for {most:,}"
+    if not most:
+        reason = _needs(forest, sizes, needed, board).shortfall(board)
     raise InputError(
-        f"this forest does not fit {board and board.name}: it needs {needed:,} instructions, and "
-        f"there is room for {most:,}. Train it again with --board and --engine stored, or choose "
-        "a larger board"
+        f"this forest does not fit {board.name}: it {reason}. "
+        "Train it again with --board and --engine stored, or choose a larger board"
     )
 
 
-def room_for(forest: Forest, board: Board | None, usual: bool) -> tuple[int, float]:
+def room_for(
+    forest: Forest, board: Board | None, usual: bool, capacity: Capacity | None = None
+) -> tuple[int, float]:
     """The instructions that the forest takes, and the most that fit, or that are `usual` too."""
+    needed = compile_forest(forest).needs.instructions
+    if capacity:
+        check_fit({"engine": "stored"}, capacity)
+        return needed, int(capacity["instructions"])
     most = _most_instructions(forest, _sizes(forest, spare=True), board)
-    return compile_forest(forest).needs.instructions, min(most, _usual(board)) if usual else most
+    return needed, min(most, _usual(board)) if usual else most
 
 
 def _usual(board: Board | None) -> int:
@@ -175,13 +184,16 @@ def _sizes(forest: Forest, spare: bool) -> Sizes:
 
 def _most_instructions(forest: Forest, sizes: Sizes, board: Board | None) -> float:
     if board is None:
-        return float("inf")
+        return inf
+    fitting = takewhile(
+        lambda each: not _needs(forest, sizes, each, board).shortfall(board), depths()
+    )
+    return max(fitting, default=0)
 
-    def fits(depth: int) -> bool:
-        width = sizes._replace(instructions=depth).word_bits
-        rams = block_rams(depth, width, board) + 2 * block_rams(2**sizes.signal_bits, 1, board)
-        # Two totals lie in registers.
-        rams += block_rams(2**sizes.class_bits, sizes.total_bits, board) * (sizes.classes > 2)
-        return not with_loading(Needs(CELLS + _beat_bits(forest), rams), width).shortfall(board)
 
-    return max(takewhile(fits, depths()), default=0)
+def _needs(forest: Forest, sizes: Sizes, instructions: int, board: Board) -> Needs:
+    width = sizes._replace(instructions=instructions).word_bits
+    rams = block_rams(instructions, width, board) + 2 * block_rams(2**sizes.signal_bits, 1, board)
+    # Two totals lie in registers.
+    rams += block_rams(2**sizes.class_bits, sizes.total_bits, board) * (sizes.classes > 2)
+    return with_loading(Needs(CELLS + CELLS_PER_BEAT_BIT * _beat_bits(forest), rams), width)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gatewood.kinds.kohonen import TARGET_NAMES, Settings
 from gatewood.kinds.settings import SHRINKAGE
-from gatewood.kinds.size import clocks_a_sample, remedy, within_budget
+from gatewood.kinds.size import clocks_a_sample, obstacle, remedy, within_budget
 from gatewood.models.data.columns import split_target
 from gatewood.models.data.table import Table
 from gatewood.models.dense.features import Features, map_features
@@ -23,7 +23,6 @@ from gatewood.models.kohonen.labels import with_labels
 from gatewood.models.kohonen.training import default_side, default_steps, organise
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.dense.layout import shortfall
 
 
 class Samples(NamedTuple):
@@ -107,7 +106,7 @@ def _fitting_grid(features: Features, settings: Settings, options: CoreOptions) 
         grids = [asked]
     for rows, columns in grids:
         shape = features.shape((rows * columns,))
-        if not (reason := shortfall(shape, options.board, settings.luts)):
+        if not (reason := obstacle(shape, settings, options)):
             return rows, columns
     smaller = "fewer columns" if asked is None else "a smaller --grid"
     raise InputError(
