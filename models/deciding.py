@@ -33,7 +33,7 @@ class Decider:
             log.info("False alarms of %r are counted on %s that do not fit the model.", name, held)
             if examples.groups is not None:
                 self._groups = np.unique_inverse(examples.groups[self._rows][self._others])[1]
-                if (count := self._groups.max() + 1) < FEW_GROUPS:
+                if (count := int(self._groups.max()) + 1) < FEW_GROUPS:
                     warn(
                         f"The rate of false alarms is set on only {count} group{'s' * (count > 1)}"
                         ", so on a new group it may be far off. Record more groups."

@@ -43,7 +43,7 @@ class AdjustableCore(Core):
         answers = Stream(len(m_axis.tdata))
         return (
             self.scored.instantiate(clk, rst, s_axis, answers, **controls),
-            named("decide", _at_threshold(clk, threshold, answers, m_axis, self.model.answer)),
+            named("decide", at_threshold(clk, threshold, answers, m_axis, self.model.answer)),
         )
 
     def details(self) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def with_threshold(core: Core) -> Core:
 
 
 @block
-def _at_threshold(
+def at_threshold(
     clk: Wire, threshold: Wire, scored: Stream, m_axis: Stream, word: AnswerWord
 ) -> Logic:
     """Passes on two classes' answers within the clock, with class 1 for a score above `threshold`.
