@@ -1,6 +1,6 @@
 """Rare alarms beside boosted trees: `python benchmarks/alarms.py DIR [NAME]`.
 
-The set, which is magic by default, is fetched to DIR. Its training rows are thinned to 2% positives.
+The set, by default magic, is fetched to DIR. Its training rows are thinned to 2% positives.
 """
 
 import sys

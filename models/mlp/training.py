@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from gatewood.models.aim import NO_AIM, Aim
+from gatewood.models.chances import fit_chances
 from gatewood.models.deciding import Decider
 from gatewood.models.dense.features import Features
 from gatewood.models.encoding.targets import Classes, Quantity, Target
@@ -102,20 +103,24 @@ def train_network(
             descend(network, shown, steps, settings, rng, weight_decay, bar.update)
             return network
 
-        decay, is_table = settings.weight_decay, examples.is_truth_table
+        decay, is_table, sharpening = settings.weight_decay, examples.is_truth_table, 1.0
         if decay is None and (is_table or len(labels) < FEWEST_ROWS):
             decay = 0.0
         elif decay is None:
             seen = sample(parts.training, labels, TRIAL_ROWS, rng)
             unseen = data.only(sample(parts.held, labels, TRIAL_ROWS // 3, rng))
 
-            def losses(strength: float) -> NDArray:
-                return unseen.losses(trained(seen, TRIAL_EFFORT, strength / len(seen)))
+            @cache
+            def trial(strength: float) -> Network:
+                return trained(seen, TRIAL_EFFORT, strength / len(seen))
 
             # A plane's trials differ mostly by chance. Past this strength, its decay would
             # presume that the features explain under half of the quantity's variance.
             most = inf if hidden or examples.classes else sizes[0]
-            decay = _best_strength(losses, most) / len(parts.final)
+            strength = _best_strength(lambda each: unseen.losses(trial(each)), most)
+            decay = strength / len(parts.final)
+            if examples.classes:
+                sharpening = fit_chances(unseen.sums(trial(strength)).T, unseen.targets)[0]
         narrow = min(hidden, default=NARROW) < NARROW and len(labels) <= FEW_ROWS
         networks = [
             trained(parts.final, 1, decay, start) for start in range(STARTS if narrow else 1)
@@ -142,7 +147,7 @@ def train_network(
         # With no ramps, a network reads its features as they are.
         bare, undecided = replace(model, ramps=()), model.layers[-1].biases
         model = Decider(examples, parts, aim).decide(
-            model, lambda rows: bare.class_scores(features.values[rows].T), score_step
+            model, lambda rows: bare.class_scores(features.values[rows].T), sharpening * score_step
         )
         network.layers[-1][1][:] += score_step * (model.layers[-1].biases - undecided)
     return model, FloatNetwork(network, data.only(np.arange(0)), offset, scale, decay)

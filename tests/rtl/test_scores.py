@@ -13,14 +13,14 @@ from random_networks import random_map, random_network
 
 from gatewood.flows.simulate import MismatchError, simulate
 from gatewood.models.decision import AnswerWord
-from gatewood.models.errors import InputError
-from gatewood.rtl.core import CoreOptions, plan_core
-from gatewood.rtl.lib.stream import Stream, flag, unsigned
-from gatewood.rtl.threshold import at_threshold
 from gatewood.models.encoding import words
+from gatewood.models.errors import InputError
 from gatewood.models.faults import search
 from gatewood.models.scoring import with_scores
+from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.export import write_rtl
+from gatewood.rtl.lib.stream import Stream, flag, unsigned
+from gatewood.rtl.threshold import at_threshold
 
 OPTIONS = CoreOptions(scores=True), CoreOptions(adjustable_threshold=True)
 PICTURE = {"height": 6, "width": 6, "window": 2, "trees": 12}
