@@ -13,7 +13,7 @@ from gatewood.rtl.lib.registers import connect
 from gatewood.rtl.lib.signals import signed
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, named, unsigned
 
-THRESHOLD_LUTS = 40
+THRESHOLD_LUTS = 24
 """About what the threshold adds to a core whose score has 16 bits."""
 
 

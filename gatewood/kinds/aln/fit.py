@@ -136,7 +136,9 @@ def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | 
 
 def planned_luts(forest: Forest, options: CoreOptions) -> int:
     pipeline = _pipeline(forest, options)
-    return pipeline.luts + pipeline.groups[0] + _port_luts(forest, pipeline, options)
+    answer = max(forest.output_bits, len(pipeline.outputs))
+    ports = HANDSHAKE_LUTS + answer + THRESHOLD_LUTS * options.adjustable_threshold
+    return pipeline.luts + pipeline.groups[0] + ports
 
 
 def most_luts(forest: Forest, options: CoreOptions) -> int:
@@ -161,12 +163,6 @@ def is_within_budget(forest: Forest, settings: Settings, options: CoreOptions) -
 def _pipeline(forest: Forest, options: CoreOptions) -> Pipeline:
     forest = with_scores(forest, options.scores, options.adjustable_threshold)
     return generator.plan_logic(forest, options).pipeline
-
-
-def _port_luts(forest: Forest, pipeline: Pipeline, options: CoreOptions) -> int:
-    """Each distinct bit of the answer can wait in a spare register."""
-    answer = max(forest.output_bits, len(set(pipeline.outputs)))
-    return HANDSHAKE_LUTS + answer + THRESHOLD_LUTS * options.adjustable_threshold
 
 
 def _budget(luts: int | None, board: Board | None, forest: Forest) -> int:
