@@ -4,7 +4,7 @@ from typing import Any
 
 from gatewood.kinds.mlp import Settings
 from gatewood.kinds.settings import SHRINKAGE
-from gatewood.kinds.size import clocks_a_sample, remedy, within_budget
+from gatewood.kinds.size import clocks_a_sample, obstacle, remedy, within_budget
 from gatewood.kinds.supervised import prepare as prepare
 from gatewood.kinds.supervised import split as split
 from gatewood.models.aim import read_aim
@@ -15,7 +15,6 @@ from gatewood.models.mlp.golden import Perceptron
 from gatewood.models.mlp.training import FloatNetwork, default_hidden, train_network
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.dense.layout import shortfall
 
 
 def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Perceptron:
@@ -34,12 +33,11 @@ def fit_network(
     """A network that cannot be built is refused before it is trained."""
     aim = read_aim(settings, examples.labels, examples.classes)
     features = network_features(examples.encoder, examples.codes, examples.strata())
-    board = options.board
     chosen = [] if settings.hidden is None else [tuple(filter(None, settings.hidden))]
     for hidden in chosen or default_hidden(len(examples.labels)):
         shape = features.shape((*hidden, len(examples.classes) or 1))
         sizes = "-".join(map(str, [features.values.shape[1], *shape.units]))
-        if not (reason := shortfall(shape, board, settings.luts)):
+        if not (reason := obstacle(shape, settings, options)):
             break
     else:
         smaller = "fewer units with --hidden" if chosen and hidden else "fewer columns"
