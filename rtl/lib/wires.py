@@ -1,7 +1,7 @@
 """Delaying signals, and joining them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from myhdl import ConcatSignal, Constant, Signal, always, block
 
@@ -37,3 +37,8 @@ def _stage(clk: Wire, clear: Wire, d: Wire, q: Wire) -> Logic:
 def join(parts: Sequence[Wire], whole: Wire) -> Logic:
     """The first part is the lowest. Combinational."""
     return connect(ConcatSignal(*reversed(parts)) if len(parts) > 1 else parts[0], whole)
+
+
+def split(whole: Wire, widths: Sequence[int]) -> list[Wire]:
+    """Fields of these widths, from the lowest bit."""
+    return [whole(high, low) for low, high in pairwise(accumulate(widths, initial=0))]

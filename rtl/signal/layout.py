@@ -27,10 +27,7 @@ from gatewood.rtl.signal.program import (
 )
 from gatewood.rtl.tables import Table, Tables
 
-CAP_BITS = 3
-NO_CAP = 2**CAP_BITS - 1
-"""A cap is kept as the place of the count's bit that ends the counting."""
-LEAST_VOTE_BITS, MOST_BIAS_TREES = 4, 32
+LEAST_SCALER_BITS, LEAST_VOTE_BITS, MOST_BIAS_TREES = 3, 4, 32
 OVERRUN = 3
 """An address may run so far past the last word of its table."""
 
@@ -70,11 +67,12 @@ class Layout:
     reloadable: bool = False
 
     @classmethod
-    def of(cls, model: SignalForest) -> Self:
+    def of(cls, model: SignalForest, least_scaler_bits: int = 0) -> Self:
         """Just large enough for the model."""
         model = _without_biases(model)
         words, bank = model.source.words, model.bank
-        program = compile_bank(words, bank, scaler_bits(words, bank))
+        width = max(scaler_bits(words, bank), least_scaler_bits, LEAST_SCALER_BITS)
+        program = compile_bank(words, bank, width)
         thresholds = [each.target for each in program.instructions if each.opcode == Opcode.COMPARE]
         lags = [literal.lag for tree in model.trees for literal in tree.literals]
         sizes = Sizes(
@@ -87,16 +85,9 @@ class Layout:
             lag_steps=max(lags),
             vote_bits=signed_bits(int(model.vote_table.min()), int(model.vote_table.max())),
             threshold_bits=signed_bits(*thresholds),
-            scaler_bits=scaler_bits(words, bank),
+            scaler_bits=width,
         )
         return cls(model, program, sizes)
-
-    def holding(self, sizes: Sizes) -> Self:
-        """For any model of up to these sizes."""
-        program = self.program
-        if sizes.scaler_bits != self.sizes.scaler_bits:
-            program = compile_bank(self.model.source.words, self.model.bank, sizes.scaler_bits)
-        return replace(self, program=program, sizes=sizes, reloadable=True)
 
     @cached_property
     def has_offsets(self) -> bool:
@@ -139,7 +130,7 @@ class Layout:
         model, sizes = self.model, self.sizes
         reach = sizes.trees * model.bank.steps << sizes.vote_bits - 1
         if not self.reloadable:
-            counts = [min(tree.cap, tree.stop - tree.start) for tree in model.trees]
+            counts = [tree.stop - tree.start for tree in model.trees]
             reach = int((counts @ abs(model.vote_table)).max())
         return max(signed_bits(reach), sizes.vote_bits + self.count_bits, model.target.width + 2)
 
@@ -159,7 +150,7 @@ class Layout:
         return {
             "program": (OPCODE_BITS, AMOUNT_BITS, self.address_bits, self.target_bits),
             "literals": (1, self.pair_bits, self.lag_bits, 1, 1),
-            "trees": (self.step_bits, self.step_bits, CAP_BITS, 1),
+            "trees": (self.step_bits, self.step_bits, 1),
             "votes": (self.sizes.vote_bits,),
         }
 
@@ -182,7 +173,7 @@ class Layout:
                 for place, (comparison, lag, value) in enumerate(tree.literals, 1)
             ],
             "trees": [
-                (tree.start, tree.stop - 1, cap_place(tree), place == len(model.trees))
+                (tree.start, tree.stop - 1, place == len(model.trees))
                 for place, tree in enumerate(model.trees, 1)
             ],
             "votes": model.vote_table.T.reshape(-1, 1).tolist(),
@@ -231,14 +222,6 @@ class Layout:
         return self._tree_clocks + votes + CHOICE_CLOCKS
 
 
-def cap_place(tree: Tree) -> int:
-    if tree.cap >= tree.stop - tree.start:
-        return NO_CAP
-    if tree.cap.bit_count() != 1:
-        raise ValueError(f"a cap of {tree.cap} is not a power of two")
-    return tree.cap.bit_length() - 1
-
-
 def _packed(fields: Iterable[int], widths: Iterable[int]) -> int:
     word = place = 0
     for field, width in zip(fields, widths, strict=False):
@@ -264,7 +247,7 @@ def _without_biases(model: SignalForest) -> SignalForest:
         count = bank.steps if abs(left).max() > max(top, bank.steps) else 1
         share = ((left + count // 2) // count).clip(-top, top)
         left = left - count * share
-        trees.append(Tree(0, count, count, always))
+        trees.append(Tree(0, count, always))
         votes.append(tuple(share.tolist()))
     holds = Comparison(0, NO_REFERENCE, -(2 ** (bank.bits - 1)))
     return replace(

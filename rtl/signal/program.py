@@ -23,7 +23,7 @@ class Opcode(IntEnum):
 
     WAIT = 0
     END = 1
-    """The first ends the work on a sample, unless that is a step. The second ends a step's."""
+    """Ends the work on a sample. At a step, only if its amount is 1."""
     TAKE = 2
     """The scaler takes the next channel, and adds the bits above the opcode."""
     DOUBLE = 3
@@ -65,7 +65,7 @@ class Instruction(NamedTuple):
     target: int = 0
 
 
-WAIT, END = Instruction(Opcode.WAIT), Instruction(Opcode.END)
+WAIT = Instruction(Opcode.WAIT)
 
 
 class Program(NamedTuple):
@@ -105,11 +105,11 @@ def compile_bank(words: Sequence[Word], bank: Bank, scaler_bits: int) -> Program
         compiler.add_channel(signal, offset, shift - bank.bits + scaler_bits)
     for signal, each in enumerate(bank.filters, len(words)):
         compiler.add_filter(signal, each)
-    compiler.lines += END, WAIT
+    compiler.lines += Instruction(Opcode.END), WAIT
     sample_instructions = len(compiler.lines)
     for comparison in bank.comparisons:
         compiler.add_comparison(comparison, bank.bits)
-    compiler.lines += END, WAIT
+    compiler.lines += Instruction(Opcode.END, 1), WAIT
     state_words = compiler.allocate()
     return Program(compiler.lines, sample_instructions, state_words)
 

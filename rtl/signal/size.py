@@ -8,7 +8,7 @@ from gatewood.models.signal.bank import NO_REFERENCE, Operation
 from gatewood.models.signal.golden import SignalForest
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.votes.layout import _rom
-from gatewood.rtl.signal.layout import NO_CAP, Layout, cap_place
+from gatewood.rtl.signal.layout import Layout
 
 ENGINES = ("stored", "logic")
 
@@ -53,7 +53,7 @@ def logic_needs(model: SignalForest, family: str) -> SignalNeeds:
     pairs = {each[:2] for each in bank.comparisons if each.reference != NO_REFERENCE}
     luts += 8 * len(pairs) + (2 * bank.bits + 3) * len({each for pair in pairs for each in pair})
     luts += sum(3 if each[:2] in pairs else 4 for each in bank.comparisons)
-    luts += sum(2 + (cap_place(tree) + 2) * (cap_place(tree) != NO_CAP) for tree in model.trees)
+    luts += 2 * len(model.trees)
     columns = 1 if len(model.biases) == 2 else len(model.biases)
     luts += columns * (3 * len(model.trees) + 16 + 30 * (columns > 1))
     return SignalNeeds(
