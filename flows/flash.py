@@ -3,8 +3,10 @@
 import re
 import shlex
 import time
+from collections.abc import Callable
 from pathlib import Path
 from subprocess import TimeoutExpired
+from typing import TypeVar
 
 import numpy as np
 from serial.tools.list_ports import comports
@@ -26,6 +28,8 @@ PORT_SECONDS = 5
 CHECK_SECONDS = 10
 """How long the words that check a board may take on the line, at worst."""
 RANDOM_WORDS = 256
+
+Opened = TypeVar("Opened")
 
 _FAILURE = re.compile(r"\b(FAIL|Fail)\b|Verification failed")
 _RULES = "install 99-openfpgaloader.rules"
@@ -69,21 +73,32 @@ def flash(
             f"{build.bitstream} was built for {built_for.name}, "
             f"which differs from the board {board.name}; build again with that --board"
         )
-    arguments, place = _way_to_load(built_for, persist)
-    command = [PROGRAMMER, *arguments, str(build.bitstream.absolute())]
-    log.info("%s %s.", "This would write" if dry_run else "Writing", place)
-    if built_for.programming_hint:
-        log.info("%s", built_for.programming_hint)
-    if not dry_run:
-        if not (port or built_for.usb_id):
-            raise InputError(
-                f"{built_for.name} has no serial bridge of its own; "
-                "give your adapter's --port, through which the board is checked"
-            )
-        if board is None:
-            _refuse_other_board(built_for)
-        _program(command, built_for)
+    is_checked = build.answers_on_uart and not dry_run
+    if is_checked and not (port or built_for.usb_id):
+        raise InputError(
+            f"{built_for.name} has no serial bridge of its own; "
+            "give your adapter's --port, through which the board is checked"
+        )
+    if board is None and not dry_run:
+        _refuse_other_board(built_for)
+    command = load_bitstream(build.bitstream, built_for, persist, dry_run)
+    if is_checked:
         check_board(build, port)
+    elif not dry_run:
+        log.info("The board is loaded. It is not checked, since it has no link on its UART.")
+    return command
+
+
+def load_bitstream(
+    bitstream: Path, board: Board, persist: bool = False, dry_run: bool = False
+) -> list[str]:
+    arguments, place = _way_to_load(board, persist)
+    command = [PROGRAMMER, *arguments, str(bitstream.absolute())]
+    log.info("%s %s.", "This would write" if dry_run else "Writing", place)
+    if board.programming_hint:
+        log.info("%s", board.programming_hint)
+    if not dry_run:
+        _program(command, board)
     return command
 
 
@@ -140,10 +155,12 @@ def _program(command: list[str], board: Board) -> None:
 
 def check_board(build: Build, port: str | None = None) -> None:
     """Send the directed words, best first, and then random ones, and compare with the model."""
+    if not build.answers_on_uart:
+        raise InputError("this build has no link on its UART, so it cannot be checked from here")
     model = build.model
     checks = directed_checks(model)
     noise = random_words(RANDOM_WORDS, model.input_bits, np.random.default_rng(0))
-    with _open_when_ready(build, port) as device:
+    with when_ready(lambda: Device(model, port, build.baud, build.board)) as device:
         inputs = np.concatenate([checks.words, noise])[: device.rows_within(CHECK_SECONDS)]
         answers = device.evaluate(inputs)
     expected = model.evaluate(inputs)
@@ -160,12 +177,12 @@ def check_board(build: Build, port: str | None = None) -> None:
     log.info("%s", checks.coverage(inputs))
 
 
-def _open_when_ready(build: Build, port: str | None) -> Device:
+def when_ready(opening: Callable[[], Opened]) -> Opened:
     """A port comes back a while after the programmer ends, and gets its permissions later yet."""
     deadline = time.monotonic() + PORT_SECONDS
     while True:
         try:
-            return Device(build.model, port, build.baud, build.board)
+            return opening()
         except PortError:
             if time.monotonic() > deadline:
                 raise

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gatewood.flows.bitstream import build_bitstream
+from gatewood.flows.bitstream import build_bitstream, check_chip
 from gatewood.flows.build.folder import PAGE, build_files
 from gatewood.flows.errors import FitError
 from gatewood.flows.simulate import simulate
@@ -23,7 +23,7 @@ from gatewood.rtl.core import CoreOptions
 from gatewood.scores import Score, beats_constant, in_words
 
 ATTEMPTS = 4
-BUILD_SETTINGS = ("baud", "time_limit", "native", "verify")
+BUILD_SETTINGS = ("baud", "time_limit", "native", "verify", "top", "pins")
 
 
 def deploy(
@@ -45,6 +45,7 @@ def deploy(
     if options.board is None:
         raise InputError("a deployment needs a board; give CoreOptions(board=load_board(name))")
     building = {name: given.pop(name) for name in BUILD_SETTINGS if name in given}
+    check_chip(options, *(building.get(name) for name in ("baud", "top", "pins")))
     chosen = kind_named(kind)
     settings = chosen.configure(**given)
     check_output_folder(folder, [*build_files(options.board), PAGE], [data, *files_in(settings)])

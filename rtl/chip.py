@@ -20,12 +20,12 @@ from myhdl import (
 from gatewood.boards.board import Board, Ports, check_unshared
 from gatewood.models.errors import InputError
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 from gatewood.rtl.pll import MHZ, Pll, oscillator_primitive, plan_pll, pll_primitive
 
 TOP_NAME = "gatewood_top"
 BUSES = ("leds", "high", "class_index")
-IDLE_HIGH = ("rx", "tx", "spi_cs_n", "sensor_select")
+IDLE_HIGH = ("rx", "tx", "spi_cs_n")
 
 # An iCE40's block RAM reads as zero for about 3 us after configuration, whatever the clock.
 RESET_SECONDS = 15e-6
@@ -164,7 +164,7 @@ def _power_on(clk: Wire, locked: Wire, rst: Wire, uptime: Wire, reset_bit: int) 
 
 @block
 def lights(
-    clk: Wire, rst: Wire, uptime: Wire, answers: Stream, leds: Wire, board: Board, beats: int = 1
+    clk: Wire, rst: Wire, uptime: Wire, answers: Any, leds: Wire, board: Board, beats: int = 1
 ) -> Logic:
     """LED 0 blinks. The others show the last answer's low bits, a clock after the core gives it.
 

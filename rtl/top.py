@@ -12,20 +12,21 @@ from gatewood.rtl.chip import Chip, Pins, clock_of, lights, plan_clock
 from gatewood.rtl.core import Core, CoreOptions
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, reset_signal
 from gatewood.rtl.link.link import link
+from gatewood.rtl.link.spi import Spi
 from gatewood.rtl.link.uart import Uart
 
 
 @dataclass(frozen=True, kw_only=True)
 class Top(Chip):
     core: Core
-    transport: Uart
+    transport: Uart | Spi
 
     @property
     def pin_groups(self) -> list[str]:
         return [self.transport.pin_group]
 
     @property
-    def baud(self) -> int:
+    def baud(self) -> int | None:
         return self.transport.baud
 
     @block
@@ -45,14 +46,22 @@ class Top(Chip):
 def plan_top(core: Core, options: CoreOptions, baud: int | None = None) -> Top:
     """With no `baud`, the rate is the board's own."""
     board, pll = plan_clock(options)
-    if options.link not in (None, "uart"):
+    return Top(core=core, board=board, transport=plan_transport(options, baud), pll=pll)
+
+
+def plan_transport(options: CoreOptions, baud: int | None) -> Uart | Spi:
+    board, pll = plan_clock(options)
+    if options.sensor or options.link not in (None, "uart", "spi"):
         raise InputError(
-            f"a host needs --link uart or spi, not {options.link}; a chip with no link needs "
-            "--sensor or --top"
+            "a host speaks to a chip that has --link uart or spi; --link none is for building "
+            "with --sensor or --top, and such a chip answers no host"
         )
-    board.request(Uart.pin_group)
-    transport = plan_uart(board, clock_of(board, pll), baud)
-    return Top(core=core, board=board, transport=transport, pll=pll)
+    board.request(options.link or "uart")
+    if options.link == "spi":
+        if baud is not None:
+            raise InputError("on SPI the host sets the rate; leave out --baud")
+        return Spi(clock_of(board, pll))
+    return plan_uart(board, clock_of(board, pll), baud)
 
 
 def plan_uart(board: Board, clock_hz: int, baud: int | None) -> Uart:

@@ -3,20 +3,22 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from gatewood.boards.board import Board, make_board
+from gatewood.boards.sensor import make_sensor
 from gatewood.flows.build.project import FAMILIES, NETLIST, Project
 from gatewood.models.errors import InputError
 from gatewood.models.files import staged_folder
 from gatewood.models.model import Model
 from gatewood.models.modelfile import fingerprint, load_model, save_model
 from gatewood.models.scoring import builds_of
+from gatewood.rtl.chip import TOP_NAME
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.top import TOP_NAME
+from gatewood.rtl.export import TOP
 
 REPORT = "report.json"
 MODEL = "gatewood.model"
@@ -42,25 +44,29 @@ class Build:
     model: Model
     board: Board
     options: CoreOptions
-    baud: int
+    baud: int | None
     bitstream: Path
     netlist: Path
     report: dict[str, Any]
+
+    @property
+    def answers_on_uart(self) -> bool:
+        return self.options.link in (None, "uart") and not self.options.sensor
 
 
 def _sha256(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
-def _tool_files(board: Board) -> list[str]:
+def _tool_files(board: Board, sources: Sequence[str]) -> list[str]:
     family = FAMILIES[board.family]
-    sources = [f"{TOP_NAME}.v", family.constraints_file, "synthesis.ys"]
-    return [family.bitstream_file, *sources, NETLIST, "yosys.log", "next.log"]
+    inputs = [*sources, family.constraints_file, "synthesis.ys"]
+    return [family.bitstream_file, *inputs, NETLIST, "yosys.log", "next.log"]
 
 
-def build_files(board: Board) -> list[str]:
+def build_files(board: Board, sources: Sequence[str] = (f"{TOP_NAME}.v",)) -> list[str]:
     """Every name that a build for the board may write."""
-    return [*_tool_files(board), MODEL, REPORT, FAILURE_LOG]
+    return [*_tool_files(board, sources), MODEL, REPORT, FAILURE_LOG]
 
 
 def write_build(
@@ -71,7 +77,8 @@ def write_build(
     finish: Finish | None = None,
 ) -> dict[str, Any]:
     """Move a finished project's files to `folder`, and return the report."""
-    top, family = project.top, project.family
+    top: Any = project.top
+    family = project.family
     keys = asdict(top.board)
     report = {
         "board": keys.pop("name"),
@@ -84,10 +91,14 @@ def write_build(
         # With these, flashing does not need a user's own board file to be where it was.
         "board_file": keys,
     }
+    if options.sensor:
+        report["sensor"] = asdict(options.sensor)
     # Files of an earlier build would otherwise pass for part of this one.
-    stale = [FAILURE_LOG, PAGE, *(other.bitstream_file for other in FAMILIES.values())]
+    stale = [FAILURE_LOG, PAGE, f"{TOP_NAME}.v", f"{TOP}.v", f"{TOP}_windows.v"]
+    stale += [other.bitstream_file for other in FAMILIES.values()]
     with staged_folder(folder, stale=stale) as stage:
-        for name in _tool_files(top.board):
+        for name in _tool_files(top.board, project.sources):
+            (stage / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(project.folder / name, stage / name)
         save_model(top.core.model, stage / MODEL)
         if finish:
@@ -109,10 +120,12 @@ def read_build(folder: str | Path, model: Model | None = None) -> Build:
     try:
         report = json.loads((folder / REPORT).read_bytes())
         board = make_board(report["board"], report["board_file"], origin=folder / REPORT)
+        keys = report.get("sensor")
+        sensor = keys and make_sensor(keys["name"], keys, origin=folder / REPORT)
         build = Build(
             model=load_model(folder / MODEL),
             board=board,
-            options=CoreOptions(board=board, **report["options"]),
+            options=CoreOptions(board=board, sensor=sensor, **report["options"]),
             baud=report["baud"],
             bitstream=folder / FAMILIES[board.family].bitstream_file,
             netlist=folder / NETLIST,

@@ -20,15 +20,16 @@ from gatewood.flows.build.output_registers import NEEDED_ABOVE_HZ, use_output_re
 from gatewood.flows.build.routing import RouterWatch
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import LAUNCHER, complaint, reached_mhz, require, run_program, version
+from gatewood.rtl.chip import TOP_NAME, Chip
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.needs import SMALL_CHIP_LUTS
-from gatewood.rtl.top import TOP_NAME, Top
 
 NAME = "gatewood"
 NETLIST = f"{NAME}.json"
 PLACEMENT = "placed.json"
+TIMING = "timing.json"
 # Timing is judged from the report, which a failing nextpnr would not write.
-_TIMING = ["--timing-allow-fail", "--report", "timing.json"]
+_TIMING = ["--timing-allow-fail", "--report", TIMING]
 
 
 class Family(NamedTuple):
@@ -101,6 +102,8 @@ class Placement(NamedTuple):
     mhz: float | None
     """The clock reached, or None if the design was not placed and routed."""
     complaint: str = ""
+    asked_mhz: float | None = None
+    """That clock's own constraint, in a design that may have several."""
 
 
 class _Flow(Edaflow):
@@ -113,13 +116,17 @@ class _Flow(Edaflow):
 
 @dataclass(frozen=True)
 class Project:
-    top: Top
+    top: Chip
     folder: Path
     native: bool = False
 
     @property
     def family(self) -> Family:
         return FAMILIES[self.top.board.family]
+
+    @property
+    def sources(self) -> list[str]:
+        return [f"{TOP_NAME}.v"]
 
     @property
     def _launcher(self) -> list[str]:
@@ -139,18 +146,26 @@ class Project:
     def synthesise(self) -> Counter[str]:
         """Write the Verilog and the netlist, and return the resources that the netlist needs."""
         version("yosys", native=self.native)
-        source = write_verilog(replace(self.top, primitives=True), TOP_NAME, self.folder)
+        reading, constraints = self._write_design()
         # Only a core that multiplies gets the option, which also changes how sums are mapped.
-        dsp = bool(self.top.core.details().get("dsps"))
-        script = [f"read_verilog {source.name}", *self.family.synthesis(dsp)]
+        core = getattr(self.top, "core", None)
+        script = [*reading, *self.family.synthesis(bool(core and core.details().get("dsps")))]
         (self.folder / "synthesis.ys").write_text("\n".join([*script, ""]))
-        constraints = self.family.constraints(self.top.board, self.top.ports)
         (self.folder / self.family.constraints_file).write_text(constraints)
         self._make_or_fail(NETLIST, "yosys")
         if self.top.clock_hz > NEEDED_ABOVE_HZ:
             use_output_registers(self.folder / NETLIST, TOP_NAME)
         cells = json.loads((self.folder / NETLIST).read_bytes())["modules"][TOP_NAME]["cells"]
         return _resources(Counter(cell["type"] for cell in cells.values()))
+
+    def _write_design(self) -> tuple[list[str], str]:
+        """Write the sources. Gives Yosys's commands that read them, and the constraints."""
+        source = write_verilog(replace(self.top, primitives=True), TOP_NAME, self.folder)
+        constraints = self.family.constraints(self.top.board, self.top.ports)
+        return [f"read_verilog {source.name}"], constraints
+
+    def _timed(self, used: Counter[str]) -> Placement:
+        return Placement(used, reached_mhz(self.folder / TIMING))
 
     def place_and_route(self, seed: int, timeout: float) -> Placement:
         """Try one seed. Raises `StalledError`, or `subprocess.TimeoutExpired` after `timeout`."""
@@ -163,12 +178,13 @@ class Project:
         table = re.findall(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", result.stdout, re.MULTILINE)
         used = _resources({cell: int(count) for cell, count in table})
         if result.returncode == 0:
-            return Placement(used, reached_mhz(self.folder / "timing.json"))
+            return self._timed(used)
         if table and "ERROR" in result.stdout:
             return Placement(used, None, complaint(result.stdout))
         raise ToolError(
             f"nextpnr failed: {complaint(result.stdout)}\n"
-            f"Check the device, package and pins in the board file of {self.top.board.name}."
+            f"Check the device, package and pins in the board file of {self.top.board.name}"
+            f"{', and your own pins' * (not isinstance(self.top, Chip))}."
         )
 
     def _route_ice40(self, timeout: float) -> CompletedProcess:
@@ -223,7 +239,7 @@ class Project:
             "name": NAME,
             "toplevel": TOP_NAME,
             "files": [
-                {"name": f"{TOP_NAME}.v", "file_type": "verilogSource"},
+                {"name": self.sources[0], "file_type": "verilogSource"},
                 {
                     "name": family.constraints_file,
                     "file_type": family.constraints_file[-3:].upper(),

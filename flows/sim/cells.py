@@ -61,6 +61,7 @@ class _Cell:
 def read_netlist(netlist: Path, top: str) -> tuple[Circuit, dict[str, list[Net]]]:
     """The circuit of the module `top`, whose clock is `clk`, and the nets of its ports."""
     module = _without_dsps(netlist, top)
+    expose_oscillator(module)
     cells = [_Cell(description) for description in module["cells"].values()]
     ports = _Cell({"type": top, "parameters": {}, "connections": _bits_by_name(module["ports"])})
     nets = [bit for bits in _bits_by_name(module["netnames"]).values() for bit in bits]
@@ -70,6 +71,17 @@ def read_netlist(netlist: Path, top: str) -> tuple[Circuit, dict[str, list[Net]]
     for cell in cells:
         _add(circuit, cell, clock)
     return circuit, {name: ports.bus(name) for name in module["ports"]}
+
+
+def expose_oscillator(module: dict[str, Any]) -> None:
+    """A chip's own oscillator, if it uses one, becomes the port `clk`."""
+    for name, cell in list(module["cells"].items()):
+        if cell["type"] == "SB_HFOSC":
+            clock = {"bits": module["cells"].pop(name)["connections"]["CLKHF"]}
+            module["ports"]["clk"], module["netnames"]["clk"] = (
+                {"direction": "input", **clock},
+                clock,
+            )
 
 
 def _bits_by_name(wires: dict[str, Any]) -> dict[str, list[Any]]:

@@ -78,10 +78,10 @@ class Circuit:
 
 
 class Simulation:
-    """A circuit from power-up, driven at the net `rx` and heard at `tx`."""
+    """A circuit from power-up, driven at some nets and heard at others."""
 
-    def __init__(self, circuit: Circuit, rx: Net, tx: Net) -> None:
-        self.rx, self.tx = rx, tx
+    def __init__(self, circuit: Circuit, driven: Sequence[Net], watched: Sequence[Net]) -> None:
+        self._pins = np.array(driven), np.array(watched)
         self.work = 0
         """The cells evaluated so far: a measure of time that is the same on every machine."""
         self._nets = np.zeros(circuit.new_net(), np.uint64)
@@ -89,12 +89,23 @@ class Simulation:
         self._memory = np.array(circuit.memory_bits, np.uint64) * ALL
         self._cells = _arrays(_in_order(circuit.cells), len(self._nets))
 
-    def run(self, line: NDArray, bit_clocks: int) -> NDArray:
-        """Hold `rx` at each level for `bit_clocks`, and give `tx` at the end of each."""
+    def run(self, steps: NDArray, clocks: int, until: Net = LOW) -> NDArray:
+        """Drive each row of levels for `clocks`, or till `until` rises, and give a row for each."""
         state = self._cells, self._nets, self._memory
-        heard, work = events.run(*state, self.rx, self.tx, line, bit_clocks)
+        heard, work = events.run(*state, *self._pins, np.ascontiguousarray(steps), clocks, until)
         self.work += work
         return heard
+
+
+def together(bits: NDArray) -> NDArray:
+    """A level for every 64 bits, of which each belongs to a copy."""
+    packed = np.packbits(bits.reshape(-1, events.COPIES), axis=1, bitorder="little")
+    return np.ascontiguousarray(packed).view(np.uint64).ravel()
+
+
+def apart(levels: NDArray) -> NDArray[np.uint8]:
+    """The bits of each level, along a new last axis of copies."""
+    return np.unpackbits(levels[..., None].view(np.uint8), axis=-1, bitorder="little")
 
 
 def _in_order(cells: list[_Cell]) -> list[_Cell]:

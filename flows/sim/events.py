@@ -47,17 +47,24 @@ class Cells(NamedTuple):
 
 @kernel
 def run(
-    cells: Cells, nets: NDArray, memory: NDArray, rx: int, tx: int, line: NDArray, bit_clocks: int
+    cells: Cells,
+    nets: NDArray,
+    memory: NDArray,
+    driven: NDArray,
+    watched: NDArray,
+    steps: NDArray,
+    clocks: int,
+    until: int,
 ) -> tuple[NDArray, int]:
-    """Hold `rx` at each level of `line` for `bit_clocks`.
+    """Hold the nets `driven` at each row of `steps` for `clocks`, or till the net `until` rises.
 
-    Gives `tx` at the end of each level, and the number of cells evaluated.
+    Gives the nets `watched` at the end of each step, and the number of cells evaluated.
     """
     kinds, constants, outputs, first_input, inputs, weights, first_reader, readers = cells
     count = len(kinds)
     due, blocks_due = np.ones(count, np.bool_), np.ones(-(-count // BLOCK), np.bool_)
     next_nets, next_values = np.empty(count + 1, np.int64), np.empty(count + 1, np.uint64)
-    heard, work = np.empty_like(line), 0
+    heard, work = np.empty((len(steps), len(watched)), np.uint64), 0
 
     def drive(net: int, value: np.uint64) -> None:
         if nets[net] != value:
@@ -75,8 +82,10 @@ def run(
             copies &= level if high else ~level
         return address, copies
 
-    for clock in range(len(line) * bit_clocks):
-        drive(rx, line[clock // bit_clocks])
+    step, clock, before = 0, 0, nets[until]
+    while step < len(steps):
+        for pin in range(len(driven)):
+            drive(driven[pin], steps[step, pin])
         changes = 0
         work += len(blocks_due) // BLOCK
         for block in range(len(blocks_due)):
@@ -113,7 +122,12 @@ def run(
                         next_nets[changes], next_values[changes] = output, value
                         changes += 1
             blocks_due[block] = False
-        heard[clock // bit_clocks] = nets[tx]
+        clock += 1
+        if clock == clocks or nets[until] > before:
+            for pin in range(len(watched)):
+                heard[step, pin] = nets[watched[pin]]
+            step, clock = step + 1, 0
+        before = nets[until]
         for change in range(changes):
             drive(next_nets[change], next_values[change])
     return heard, work

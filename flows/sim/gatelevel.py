@@ -1,5 +1,6 @@
 """A chip as the tools built it, turned back into Verilog that a bench can run."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -9,14 +10,15 @@ from gatewood.flows.bitstream import implement
 from gatewood.flows.build.folder import read_build
 from gatewood.flows.build.project import NETLIST, Project
 from gatewood.flows.errors import ToolError
+from gatewood.flows.sim.cells import expose_oscillator
 from gatewood.flows.sim.ice40_dsp import dsp_instances
 from gatewood.flows.sim.primitives import primitive_models
 from gatewood.flows.tools import require, run_program, run_tool, run_yosys, work_folder
 from gatewood.models.errors import InputError
-from gatewood.rtl.top import TOP_NAME, Top
+from gatewood.rtl.chip import TOP_NAME, Chip
 
 
-def write_gate_level(top: Top, level: str, folder: Path, build: Path | None = None) -> list[Path]:
+def write_gate_level(top: Chip, level: str, folder: Path, build: Path | None = None) -> list[Path]:
     """Write the sources of `TOP_NAME` at the level `netlist` or `bitstream`.
 
     They come from the files in the folder `build`, or else from a new build of `top`. The ports
@@ -45,8 +47,11 @@ def write_gate_level(top: Top, level: str, folder: Path, build: Path | None = No
 
 def netlist_verilog(netlist: Path) -> str:
     """The top module of a JSON netlist that lies in a work folder."""
+    design = json.loads(netlist.read_bytes())
+    expose_oscillator(design["modules"][TOP_NAME])
+    netlist.with_name("clocked.json").write_text(json.dumps(design))
     commands = [
-        f"read_json {netlist.name}",
+        "read_json clocked.json",
         # A simulator wakes every reader of a wide wire when one of its bits changes.
         "splitnets",
         "opt_clean -purge",
@@ -65,10 +70,12 @@ def _check_readable(board: Board) -> str:
             f"only an iCE40 bitstream can be simulated, and {board.name} has an ECP5; "
             "use --level netlist"
         )
+    if board.internal_oscillator:
+        raise InputError("icebox_vlog leaves out the internal oscillator; use --level netlist")
     return require("icebox_vlog")
 
 
-def bitstream_verilog(bitstream: Path, top: Top) -> str:
+def bitstream_verilog(bitstream: Path, top: Chip) -> str:
     """The circuit that an iCE40 bitstream configures, with a port for each of the top's pins."""
     reader = _check_readable(top.board)
     with work_folder() as work:

@@ -74,6 +74,15 @@ def add_link(parser: ArgumentParser) -> None:
     )
 
 
+def add_sensor(parser: ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument(
+        "--sensor",
+        metavar="NAME",
+        required=required,
+        help="what the chip reads by itself: adxl345, mcp3202, inmp441, or your own sensor's file",
+    )
+
+
 def add_simulator(parser: ArgumentParser, *, vhdl: bool = False) -> None:
     verilog = "fetched if need be (default: icarus, or verilator for a chip or many pictures)"
     parser.add_argument(
@@ -96,8 +105,10 @@ def board_from(args: Namespace) -> "Board | None":
 
 
 def core_options_from(args: Namespace) -> "CoreOptions":
+    from gatewood.boards.sensor import load_sensor
     from gatewood.rtl.core import CoreOptions
 
+    sensor = getattr(args, "sensor", None)
     return CoreOptions(
         optimize=args.optimize,
         engine=args.engine,
@@ -107,4 +118,5 @@ def core_options_from(args: Namespace) -> "CoreOptions":
         adjustable_threshold=args.adjustable_threshold,
         reloadable=args.reloadable,
         link=getattr(args, "link", None),
+        sensor=load_sensor(sensor) if sensor else None,
     )

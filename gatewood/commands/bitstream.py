@@ -1,6 +1,7 @@
 """Build a model's bitstream for a board."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from gatewood.commands._arguments import (
@@ -9,6 +10,7 @@ from gatewood.commands._arguments import (
     add_folder,
     add_link,
     add_model,
+    add_sensor,
     core_options_from,
     positive,
 )
@@ -17,6 +19,20 @@ from gatewood.commands._arguments import (
 def add_build_arguments(parser: ArgumentParser) -> None:
     add_link(parser)
     add_baud(parser)
+    add_sensor(parser)
+    parser.add_argument(
+        "--top",
+        metavar="FILE.v",
+        type=Path,
+        action="append",
+        help="your own top level round gatewood_core; give it again for each further file",
+    )
+    parser.add_argument(
+        "--pins",
+        metavar="FILE",
+        type=Path,
+        help="its .pcf or .lpf (default: the one beside it, or else the board's pins by name)",
+    )
     parser.add_argument(
         "--time-limit",
         type=positive,
@@ -36,7 +52,7 @@ def add_build_arguments(parser: ArgumentParser) -> None:
 
 def build_settings(args: Namespace) -> dict[str, Any]:
     """The keyword arguments of `build_bitstream` that the user gave."""
-    names = "baud", "time_limit", "native", "verify"
+    names = "baud", "time_limit", "native", "verify", "top", "pins"
     return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 

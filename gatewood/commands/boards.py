@@ -36,8 +36,13 @@ def run(args: Namespace) -> None:
     notes: dict[tuple[str, ...], list[str]] = {}
     for board in boards:
         serial = f"serial in on {board.rx_pin}, out on {board.tx_pin}, at {board.baud:,} baud"
-        wiring = f"Clock on pin {board.clock_pin}, {serial if board.rx_pin else 'no serial pins'}."
-        lines = tuple(filter(None, [wiring, board.programming_hint, *board.notes]))
+        clock = "Internal clock" if board.internal_oscillator else f"Clock on pin {board.clock_pin}"
+        wiring = f"{clock}, {serial if board.rx_pin else 'no serial pins'}."
+        headers = [
+            f"{name}: {', '.join(f'{label} is pin {pin}' for label, pin in pins.items())}."
+            for name, pins in board.headers.items()
+        ]
+        lines = tuple(filter(None, [wiring, *headers, board.programming_hint, *board.notes]))
         notes.setdefault(lines, []).append(board.name)
     for lines, names in notes.items():
         print("", ", ".join(names), *(f"  {line}" for line in lines), sep="\n")

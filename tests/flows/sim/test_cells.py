@@ -84,7 +84,7 @@ def test_each_copy_behaves_as_the_verilog_does(tmp_path, family, ram):
 
     circuit, ports = read_netlist(tmp_path / NETLIST, "gatewood_top")
     line = rng.integers(ALL, size=CLOCKS, dtype=np.uint64)
-    heard = Simulation(circuit, *ports["rx"], *ports["tx"]).run(line, 1)
+    heard = Simulation(circuit, ports["rx"], ports["tx"]).run(line[:, None], 1).ravel()
     icarus = ensure_simulator("icarus")
     icarus.run(["iverilog", "-g2012", "-s", "bench", "bench.v", "top.v"], tmp_path)
     for copy in 0, 63:
