@@ -36,9 +36,12 @@ INSTRUCTIONS_WITHOUT_A_BOARD = 3072
 """What an UP5K holds."""
 USUAL_INPUT_BITS = 768
 """A forest reads only a few bits of each column of a table that is wider than this."""
+WIDEST_BEAT = 192
+"""In one beat, the link brings a word while the last is worked on. But each bit takes a LUT."""
 LEAST_SIGNALS = 2048
 """With the input's bits. They fill one block RAM of an iCE40."""
-LEAST_FIELD_BITS, CLASS_TOTAL_BITS, QUANTITY_TOTAL_BITS = 16, 16, 25
+CLASS_TOTAL_BITS, QUANTITY_TOTAL_BITS = 15, 25
+"""The first holds 4,096 of the largest votes that training gives, and the second any quantity."""
 CELLS, CELLS_PER_BEAT_BIT = 450, 3
 """Of a packed iCE40 design. The link and the core each hold a beat, and one picks its bits."""
 
@@ -102,10 +105,10 @@ def plan_core(forest: Forest, options: CoreOptions) -> StoredCore:
         raise InputError("the stored engine has one pipeline; leave out --optimize")
     program = compile_forest(forest)
     capacity = options.capacity or _capacity(forest, _default_sizes(forest, options.board))
-    check_fit(_capacity(forest, program.needs), capacity, exact=("beat_bits", *ANSWER_SIZES))
+    check_fit(_capacity(forest, program.needs), capacity, exact=ANSWER_SIZES)
     sizes = Sizes(**{name: int(capacity[name]) for name in Sizes._fields})
     words = tuple(sizes.word(each, forest.input_bits) for each in program.instructions)
-    port = Port.for_word(sizes.input_bits, _beat_bits(forest))
+    port = Port.for_word(sizes.input_bits, sizes.beat_bits)
     latency = port.bits + sizes.instructions + CHOICE_CLOCKS + 1
     return StoredCore(
         model=forest,
@@ -119,29 +122,23 @@ def plan_core(forest: Forest, options: CoreOptions) -> StoredCore:
     )
 
 
-def _beat_bits(forest: Forest) -> int:
-    """Raw words come in one beat, as they do for the other engine."""
-    return Port.for_word(forest.input_bits).bits if forest.encoder.is_raw else 8
-
-
 def _capacity(forest: Forest, sizes: Sizes) -> Capacity:
-    shape = {"beat_bits": _beat_bits(forest)} | answer_needs(forest.answer)
-    return {"engine": "stored", **sizes._asdict(), **shape}
+    return {"engine": "stored", **sizes._asdict(), **answer_needs(forest.answer)}
 
 
 def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
     """Room for any forest that training gives for the board, or else for little more than this."""
     needed = compile_forest(forest).needs.instructions
     for spare in True, False:
-        sizes = _sizes(forest, spare)
-        most = _most_instructions(forest, sizes, board)
+        sizes = _sizes(forest, board, spare)
+        most = _most_instructions(sizes, board)
         if needed <= most:
             wanted = _usual(board) if needed <= _usual(board) else depth_for(SPARE * needed)
             return sizes._replace(instructions=int(min(most, wanted)))
     assert board
     reason = f"needs {needed:,} instructions, and there is room for {most:,}"
     if not most:
-        reason = _needs(forest, sizes, needed, board).shortfall(board)
+        reason = _needs(sizes, needed, board).shortfall(board)
     raise InputError(
         f"this forest does not fit {board.name}: it {reason}. "
         "Train it again with --board and --engine stored, or choose a larger board"
@@ -156,7 +153,7 @@ def room_for(
     if capacity:
         check_fit({"engine": "stored"}, capacity)
         return needed, int(capacity["instructions"])
-    most = _most_instructions(forest, _sizes(forest, spare=True), board)
+    most = _most_instructions(_sizes(forest, board, spare=True), board)
     return needed, min(most, _usual(board)) if usual else most
 
 
@@ -164,36 +161,38 @@ def _usual(board: Board | None) -> int:
     return USUAL_INSTRUCTIONS if board else INSTRUCTIONS_WITHOUT_A_BOARD
 
 
-def _sizes(forest: Forest, spare: bool) -> Sizes:
+def _sizes(forest: Forest, board: Board | None, spare: bool) -> Sizes:
     """All but the instructions."""
     needs, encoder = compile_forest(forest).needs, forest.encoder
-    input_bits = needs.input_bits
+    input_bits, field_bits = needs.input_bits, max(USUAL_WIDTH, needs.field_bits)
     if spare and not encoder.is_raw:
         whole = min(USUAL_WIDTH * len(encoder.columns), USUAL_INPUT_BITS)
         input_bits = max(whole, ceil(SPARE * input_bits))
+        field_bits = max(field_bits, needs.field_bits + 2)
     input_bits += -input_bits % 8
     signals = max(LEAST_SIGNALS, input_bits + ceil(needs.signals * (SPARE if spare else 1)))
     total_bits = max(CLASS_TOTAL_BITS, needs.total_bits + 2 * spare)
-    return needs._replace(
+    sizes = needs._replace(
         input_bits=input_bits,
         signals=2 ** index_bits(signals) - input_bits,
-        field_bits=max(LEAST_FIELD_BITS, needs.field_bits),
+        field_bits=field_bits,
         total_bits=total_bits if needs.classes else QUANTITY_TOTAL_BITS,
     )
+    one_beat = sizes._replace(beat_bits=input_bits)
+    is_cheap = input_bits <= WIDEST_BEAT and _most_instructions(one_beat, board)
+    return one_beat if encoder.is_raw or is_cheap else sizes
 
 
-def _most_instructions(forest: Forest, sizes: Sizes, board: Board | None) -> float:
+def _most_instructions(sizes: Sizes, board: Board | None) -> float:
     if board is None:
         return inf
-    fitting = takewhile(
-        lambda each: not _needs(forest, sizes, each, board).shortfall(board), depths()
-    )
+    fitting = takewhile(lambda each: not _needs(sizes, each, board).shortfall(board), depths())
     return max(fitting, default=0)
 
 
-def _needs(forest: Forest, sizes: Sizes, instructions: int, board: Board) -> Needs:
+def _needs(sizes: Sizes, instructions: int, board: Board) -> Needs:
     width = sizes._replace(instructions=instructions).word_bits
     rams = block_rams(instructions, width, board) + 2 * block_rams(2**sizes.signal_bits, 1, board)
     # Two totals lie in registers.
     rams += block_rams(2**sizes.class_bits, sizes.total_bits, board) * (sizes.classes > 2)
-    return with_loading(Needs(CELLS + CELLS_PER_BEAT_BIT * _beat_bits(forest), rams), width)
+    return with_loading(Needs(CELLS + CELLS_PER_BEAT_BIT * sizes.beat_bits, rams), width)

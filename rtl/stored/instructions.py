@@ -54,6 +54,8 @@ class Sizes(NamedTuple):
     classes: int
     """None, for a quantity."""
     total_bits: int
+    beat_bits: int = 8
+    """A byte, or all the input's bits."""
 
     @property
     def signal_bits(self) -> int:

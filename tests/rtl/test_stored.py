@@ -109,7 +109,7 @@ def test_a_tree_of_any_depth_compiles():
 
 SHAPES = {
     "shared gates, with scores": tangled(0).deciding(scores=True, unsure=2),
-    "far jumps": chained(90),
+    "far jumps, and a byte a beat": chained(90),
     "a quantity": quantity(1),
     "raw words": raw(2),
     "no jumps": replace(random_forest(3, fields=1, width=1), votes=()),
@@ -127,7 +127,8 @@ def test_the_machine_matches_the_golden_model_and_is_lint_clean(shape, tmp_path)
     if shape == "no jumps":
         core = plan_core(forest, options)
         assert (summary["latency"], summary["interval"]) == (core.latency, core.interval)
-    if shape == "far jumps":
+    if shape.startswith("far jumps"):
+        assert plan_core(forest, options).input.beats > 1
         assert Op.JUMP in {each.op for each in compile_forest(forest).instructions}
 
 
