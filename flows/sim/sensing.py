@@ -16,6 +16,7 @@ from gatewood.flows.sim.simulators import default_simulator, ensure_simulator
 from gatewood.flows.tools import work_folder
 from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
+from gatewood.models.faults.checks import directed_checks
 from gatewood.models.progress import log, progress_bar
 from gatewood.rtl.chip import TOP_NAME
 from gatewood.rtl.convert import write_verilog
@@ -42,10 +43,10 @@ def simulate_sensor(
     The class pins and the text must then give the golden model's answer for every window.
     """
     model = top.core.model
-    if not len(inputs):
-        raise InputError("there is nothing for the sensor to play; give at least one window")
+    checks = directed_checks(model, inputs)
+    inputs = inputs if len(inputs) else checks.words
     readings = top.feed.readings(inputs[:rows] if rows else _varied(inputs, model.evaluate(inputs)))
-    outputs = model.evaluate(top.feed.inputs(readings))
+    outputs = model.evaluate(windows := top.feed.inputs(readings))
     lines = model.lines(outputs)
     answers = [
         [*shown, line_of(line).decode()]
@@ -85,7 +86,8 @@ def simulate_sensor(
             ", ".join(map(repr, lines[:10])) + " and so on" * (len(lines) > 10),
         ),
     )
-    return {"level": level, "simulator": tool.name, "words": {"rows": len(lines)}, "shown": lines}
+    summary = {"level": level, "simulator": tool.name, "words": {"rows": len(lines)}}
+    return summary | {"coverage": checks.coverage(windows)._asdict(), "shown": lines}
 
 
 def emulate_recorder(

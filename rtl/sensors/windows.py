@@ -42,9 +42,6 @@ class Windows:
         in_flight = core.latency // window + 4
         return cls(window=window, hop=hop, bits=core.input.bits, depth=depth, in_flight=in_flight)
 
-    def details(self) -> dict[str, Any]:
-        return {"window": self.window, "hop": self.hop, "depth": self.depth}
-
     def elaborate(self) -> Logic:
         """The block as a module of its own."""
         streams = Samples(self.bits), Stream(self.bits)
