@@ -100,7 +100,7 @@ def simulate(
         sources = sources or _write_sources(core, top, level, tool.language, folder, build)
         bench = Bench(tool, sources, TOP_NAME if top else TOP, folder, waves=bool(waves))
         manifest = write_vectors(core, folder, chosen if len(chosen) else None, others)
-        (folder / MANIFEST).write_text(json.dumps(manifest))
+        (folder / MANIFEST).write_text(json.dumps(manifest | model.word_layout()))
         try:
             with progress_bar("Simulating", len(chosen) + len(others), unit="word") as bar:
                 bench.run(
