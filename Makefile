@@ -21,7 +21,7 @@ MODEL := build/trained.model
 TRAINED := trained
 endif
 
-.PHONY: help demo trained sim bitstream flash example-hopfield boards test lint lock
+.PHONY: help demo trained sim bitstream flash example-hopfield example-signal boards test lint lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
@@ -41,6 +41,9 @@ flash: $(READY) ## Load the build in OUT onto BOARD, and check its answers
 
 example-hopfield: $(READY) ## Run the Hopfield example, from pictures to a bitstream
 	$(BIN)/python examples/hopfield.py build/hopfield
+
+example-signal: $(READY) ## Run the signal example, from recordings to a bitstream
+	$(BIN)/python examples/signal_example.py build/signal
 
 boards: $(READY) ## Build a forest for every board
 	$(BIN)/python benchmarks/all_boards.py

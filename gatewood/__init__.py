@@ -17,6 +17,8 @@ _MODULES = {
     "MLPClassifier": "gatewood.kinds.mlp.estimator",
     "MLPRegressor": "gatewood.kinds.mlp.estimator",
     "PictureClassifier": "gatewood.kinds.picture.estimator",
+    "SignalClassifier": "gatewood.kinds.signal.estimator",
+    "SignalRegressor": "gatewood.kinds.signal.estimator",
     "build_bitstream": "gatewood.flows.bitstream",
     "deploy": "gatewood.deployment",
     "flash": "gatewood.flows.flash",

@@ -14,7 +14,9 @@ from numba import njit
 
 
 def _compiled(function: Callable, **options: Any) -> Any:
-    compiled = njit(nogil=True, error_model="numpy", **options)(function)
+    # A call would reach one of several copies of the callee, whose floats round differently, and
+    # which one depends on what was cached. The same seed would then give another model.
+    compiled = njit(nogil=True, error_model="numpy", forceinline=True, **options)(function)
     # numba raises this if it can write to none of its folders. Each process then compiles anew.
     with suppress(RuntimeError):
         compiled.enable_caching()

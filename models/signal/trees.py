@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.signal.bank import NO_REFERENCE, Bank, Comparison
 
-MOST_LITERALS, MOST_LAG = 3, 15
+MOST_LITERALS, MOST_LAG = 3, 14
 UNUSED = -1
 
 

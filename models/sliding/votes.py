@@ -69,11 +69,14 @@ def descend(
         votes -= min(length, 1 / (moves.std() + 1e-20)) * direction
 
 
-def without_weakest(votes: Floats, inverse: Floats, count: int) -> tuple[NDArray, Floats, Floats]:
+def without_weakest(
+    votes: Floats, inverse: Floats, count: int, prices: NDArray | int = 1
+) -> tuple[NDArray, Floats, Floats]:
     """The rows that stay, their votes and inverse. They stand in for the others if they can."""
     votes, inverse, kept = votes.copy(), inverse.copy(), np.ones(len(votes), bool)
     for _ in range(count):
-        worth = votes[:-1].var(axis=1) / inverse.diagonal()[:-1].clip(1e-9)
+        sizes = votes[:-1].var(axis=1) if votes.shape[1] > 1 else votes[:-1, 0] ** 2
+        worth = sizes / inverse.diagonal()[:-1].clip(1e-9) / prices
         weakest = np.where(kept[:-1], worth, np.inf).argmin()
         shares = inverse[weakest] / inverse[weakest, weakest]
         votes -= np.outer(shares, votes[weakest])

@@ -1,0 +1,139 @@
+"""Choosing a signal's engine, and training to a size and a rate that its core meets."""
+
+from typing import TYPE_CHECKING, Any
+
+from gatewood.flows.size import LARGEST_DEFAULT
+from gatewood.kinds.settings import DEFAULT_LUTS, SHRINKAGE
+from gatewood.kinds.size import counted_luts
+from gatewood.models.aim import read_aim
+from gatewood.models.encoding.targets import Classes, Quantity
+from gatewood.models.errors import InputError
+from gatewood.models.progress import log
+from gatewood.models.recordings.examples import SignalExamples
+from gatewood.models.signal.bank import Bank
+from gatewood.models.signal.channels import scaled_channels
+from gatewood.models.signal.golden import SignalForest
+from gatewood.models.signal.prices import Engine, Prices
+from gatewood.models.signal.training import QUANTITY_BITS, Trainer
+from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.needs import Needs
+from gatewood.rtl.picture.layout import DEFAULT_CHIP
+from gatewood.rtl.signal.size import needs
+
+if TYPE_CHECKING:
+    from gatewood.kinds.signal import Settings
+
+USUAL_HZ = 12_000_000
+"""The clock that a rate is planned for, with no board."""
+FIRST_CLOCKS, CHANNEL_CLOCKS = 750, 235
+"""The most that a sample of one channel may take, and what each further channel adds."""
+FEWEST_CLOCKS, FEWEST_CHANNEL_CLOCKS = 48, 8
+"""With less, logic of the same size holds more than the stored engine can step through."""
+SPARE_BLOCK_RAMS = 0.12
+"""The share that is left for a sensor's windows, or for reloading."""
+FEW_BLOCK_RAMS, MANY_CLASSES = 20, 16
+STORED_PRICES = Prices(
+    literal=0.02, threshold=0.05, ratio=0.06, comb=0.04, delay=0.003, average=0.05, envelope=0.05
+)
+LOGIC_BITS, LOGIC_VOTE_BITS = 13, 4
+LOGIC_LUTS = Prices(literal=0.2, threshold=3, ratio=14, comb=14, delay=0, average=39, envelope=45)
+"""Those of an envelope and a ratio include shares of a logarithm."""
+SMALLEST_RETRY = 200
+
+
+def fit(examples: SignalExamples, settings: "Settings", options: CoreOptions) -> SignalForest:
+    """The best model whose core, built with `options`, is within `luts` and keeps up."""
+    board, source = options.board, examples.source
+    budget = allowed = settings.luts or (LARGEST_DEFAULT if board else DEFAULT_LUTS)
+    clocks = _clocks_a_window(examples, settings.rate, options)
+    block_rams = (1 - SPARE_BLOCK_RAMS) * (board or DEFAULT_CHIP).block_rams
+
+    def fits(model: SignalForest) -> bool:
+        needed = needs(model, options)
+        if board and Needs(needed.cells, needed.block_rams).shortfall(board):
+            return False
+        is_quick = model.engine == "logic" or needed.interval <= clocks
+        return is_quick and needed.luts <= allowed and needed.block_rams <= block_rams
+
+    engines = _engines(examples, clocks / source.window, options)
+    engine = next((each for each in engines if fits(_bare(examples, each))), engines[-1])
+    aim = read_aim(settings, examples.labels, examples.classes)
+    trainer = Trainer(examples, engine, fits, settings.seed, aim)
+    model = trainer.fit()
+    amount = f"about {needs(model, options).luts:,}"
+    while settings.confirm and (settings.luts or not board):
+        log.info("Confirming the size by synthesis.")
+        amount = f"{(counted := counted_luts(model, options)):,}"
+        if counted <= budget:
+            break
+        # Synthesis is a little different each time, so aim a little lower than it asks.
+        allowed = needs(model, options).luts - (counted - budget) - budget // 250
+        model = trainer.trim()
+    needed = needs(model, options)
+    log.info(
+        "The %s engine takes %s LUT4 and %d block RAMs, and %s samples a second at %g MHz.",
+        model.engine,
+        amount,
+        needed.block_rams,
+        f"{int(_clock_hz(options) * min(source.hop, source.window) / needed.interval):,}",
+        _clock_hz(options) / 1e6,
+    )
+    return model
+
+
+def shrink(model: SignalForest, settings: "Settings", options: CoreOptions) -> dict[str, Any]:
+    luts = int(SHRINKAGE * needs(model, options).luts)
+    return {"luts": luts} if luts >= SMALLEST_RETRY else {}
+
+
+def _clock_hz(options: CoreOptions) -> float:
+    return (
+        1e6 * options.mhz if options.mhz else options.board.clock_hz if options.board else USUAL_HZ
+    )
+
+
+def _clocks_a_window(examples: SignalExamples, rate: float | None, options: CoreOptions) -> float:
+    """Where windows overlap, each must be done within its hop."""
+    source, hertz = examples.source, _clock_hz(options)
+    most = source.window * (FIRST_CLOCKS + CHANNEL_CLOCKS * (len(source.words) - 1))
+    if not rate:
+        return most
+    if options.board and rate > hertz:
+        raise InputError(
+            f"a core takes at most a sample a clock, and {rate:,.0f} a second is more than the "
+            f"board's {hertz / 1e6:g} MHz; give `deploy` --mhz, or train with no --board"
+        )
+    return min(most, min(source.hop, source.window) * hertz / rate)
+
+
+def _engines(examples: SignalExamples, clocks: float, options: CoreOptions) -> list[Engine]:
+    """Those that may serve, with so many clocks for a sample. The best is first."""
+    classes, channels = len(examples.classes), len(examples.source.words)
+    tree_luts = 2 + 2 * (classes if classes > 2 else 1)
+    # On iCE40 each flip-flop of a delay takes a cell.
+    is_ice40 = options.board is not None and options.board.family == "ice40"
+    luts = LOGIC_LUTS._replace(delay=LOGIC_BITS * is_ice40)
+    prices = Prices(*(price / tree_luts for price in luts))
+    logic = Engine("logic", LOGIC_BITS, LOGIC_VOTE_BITS + 2 * (not classes), prices)
+    is_small = (options.board or DEFAULT_CHIP).block_rams < FEW_BLOCK_RAMS
+    vote_bits = 8 if classes <= MANY_CLASSES else 5
+    stored = [Engine("stored", bits, vote_bits, STORED_PRICES) for bits in (24, 16)[is_small:]]
+    if options.engine == "stored" or options.reloadable:
+        return stored
+    is_hurried = clocks < FEWEST_CLOCKS + FEWEST_CHANNEL_CLOCKS * channels
+    return [logic] if options.engine == "logic" or is_hurried else [*stored, logic]
+
+
+def _bare(examples: SignalExamples, engine: Engine) -> SignalForest:
+    """A model with no trees, whose core is the least that the engine takes."""
+    source, scores = examples.source, max(1, len(examples.classes))
+    channels = scaled_channels(examples.windows, source.words, engine.bits)
+    return SignalForest(
+        source=source,
+        bank=Bank(source.window, engine.bits, channels),
+        trees=(),
+        votes=(),
+        biases=(0,) * scores,
+        target=Classes(examples.classes) if examples.classes else Quantity(QUANTITY_BITS, 0, 1),
+        engine=engine.name,
+    )
