@@ -6,12 +6,14 @@ from typing import Any
 
 import cocotb
 import numpy as np
+import pytest
 from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, Timer, select
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
 from gatewood.cocotb_tests.job import report
 from gatewood.cocotb_tests.monitor import PERIOD_NS, Monitor
+from gatewood.cocotb_tests.patient import PatientSource, hold_answers_back
 from gatewood.cocotb_tests.vectors import CoreFolder, Vectors
 from gatewood.models.encoding import words
 from gatewood.models.encoding.words import Words
@@ -23,7 +25,8 @@ STALLED_WORDS, STALLED_CLOCKS = 128, 25_000
 """A core gets fewer words under stalls if they could take longer than this."""
 STALLS = [(0.5, 0.0), (0.0, 0.5), (0.3, 0.3), (0.1, 0.9)]
 """The share of clocks in which the source, and the sink, hold back."""
-RESETS = 8
+RESETS, RESETS_OF_A_LONG_WORD, LONG_WORD_CLOCKS = 8, 2, 100_000
+REWRITTEN_WORDS, WRITE_CLOCKS = 512, 4
 
 
 @cocotb.test()
@@ -62,16 +65,48 @@ async def reset(dut: Any) -> None:
     bench = await CoreBench.start(dut)
     bench.monitor.timed = False
     filling = bench.monitor.stated["latency"] // bench.monitor.stated["interval"] + 4
-    vectors = bench.folder.sample(filling + RESETS, bench.rng)
-    for index in range(RESETS):
+    resets = RESETS_OF_A_LONG_WORD if bench.pausing > LONG_WORD_CLOCKS else RESETS
+    vectors = bench.folder.sample(filling + resets, bench.rng)
+    for index in range(resets):
         bench.sink.pause = index % 2 == 0
-        bench.send(vectors.inputs[RESETS:])
-        await bench.clocks(round(bench.longest_word() ** ((index + 1) / RESETS)))
+        bench.send(vectors.inputs[resets:])
+        await bench.clocks(round((bench.longest_word() + bench.pausing) ** ((index + 1) / resets)))
         await bench.reset()
         bench.sink.pause = False
         await bench.expect_silence()
         await bench.compare(vectors[index : index + 1])
     await bench.expect_silence()
+
+
+@cocotb.test()
+async def thresholds(dut: Any) -> None:
+    """A threshold at a word's score, and one just below, move the answers as they should."""
+    bench = await CoreBench.start(dut)
+    if not bench.manifest.get("threshold_bits"):
+        pytest.skip("the core takes no threshold")
+    for threshold, vectors in bench.folder.at_thresholds(bench.folder.sample(4, bench.rng)):
+        dut.threshold.value = threshold % 2 ** len(dut.threshold)
+        await bench.compare(vectors)
+
+
+@cocotb.test()
+async def reload(dut: Any) -> None:
+    """Some of the model's words are overwritten, and then put back through the write port."""
+    bench = await CoreBench.start(dut)
+    if not bench.manifest.get("loading"):
+        pytest.skip("the core is not reloadable")
+    writes = bench.folder.writes()
+    chosen = [writes[index] for index in bench.rng.permutation(len(writes))[:REWRITTEN_WORDS]]
+    for mask in 2 ** len(dut.write_data) - 1, 0:
+        for address, data in chosen:
+            await FallingEdge(dut.clk)
+            dut.write_address.value, dut.write_data.value = address, data ^ mask
+            dut.write_enable.value = 1
+            await FallingEdge(dut.clk)
+            dut.write_enable.value = 0
+            await Timer((WRITE_CLOCKS - 2) * PERIOD_NS + 1, "ns")
+    await bench.reset()
+    await bench.compare(bench.folder.checks()[:4])
 
 
 class CoreBench:
@@ -82,18 +117,26 @@ class CoreBench:
         # The source and the sink would log every beat, and every word that a reset drops.
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
         # With one lane, a beat is one integer, however wide.
-        self.source, self.sink = (
-            end(AxiStreamBus.from_prefix(dut, prefix), dut.clk, dut.rst, byte_lanes=1)
-            for end, prefix in [(AxiStreamSource, "s_axis"), (AxiStreamSink, "m_axis")]
+        into, out_of = (AxiStreamBus.from_prefix(dut, prefix) for prefix in ("s_axis", "m_axis"))
+        self.sink = AxiStreamSink(out_of, dut.clk, dut.rst, byte_lanes=1)
+        beat_interval = self.manifest.get("beat_interval") or 0
+        self.source: Any = (
+            PatientSource(dut, beat_interval, self.rng)
+            if beat_interval
+            else AxiStreamSource(into, dut.clk, dut.rst, byte_lanes=1)
         )
+        self.pausing = beat_interval * self.manifest["input_beats"]
+        """The clocks that a slow core takes over a word's beats."""
+        self._holding: Any = None
         self.monitor = Monitor(dut, self.manifest)
 
     @classmethod
     async def start(cls, dut: Any) -> "CoreBench":
         bench = cls(dut)
         dut.rst.value = 1
-        if hasattr(dut, "write_enable"):
-            dut.write_enable.value = 0
+        for port in "threshold", "write_enable", "write_address", "write_data":
+            if hasattr(dut, port):
+                getattr(dut, port).value = 0
         Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await bench.clocks(2)
         await bench.reset()
@@ -110,7 +153,8 @@ class CoreBench:
 
     async def compare(self, vectors: Vectors, slowdown: int = 1) -> None:
         self.send(vectors.inputs)
-        patience = (len(vectors) + 1) * (sum(self.monitor.stated.values()) + slowdown * self.beats)
+        word = sum(self.monitor.stated.values()) + slowdown * self.beats + 2 * self.pausing
+        patience = (len(vectors) + 1) * word
         late, answers = await select(self.receive(len(vectors)), self.clocks(patience))
         assert not late, f"the core stopped answering, at or after {vectors.places[0]}"
         vectors.check(answers)
@@ -137,6 +181,13 @@ class CoreBench:
         return (Monitor.longest["latency"] or self.monitor.stated["latency"]) + 2 * self.beats
 
     def stall(self, source_idle: float, sink_idle: float) -> None:
+        if self.pausing:
+            if self._holding:
+                self._holding.cancel()
+            self.source.idle, self.sink.pause = source_idle, False
+            if sink_idle:
+                self._holding = cocotb.start_soon(hold_answers_back(self.dut, self.sink, self.rng))
+            return
         for end, idle in [(self.source, source_idle), (self.sink, sink_idle)]:
             end.set_pause_generator(self.pauses(idle) if idle else None)
             end.pause = False

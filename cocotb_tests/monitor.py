@@ -5,7 +5,7 @@ from collections import deque
 from typing import Any, ClassVar
 
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import First, RisingEdge
+from cocotb.triggers import FallingEdge, First, RisingEdge
 
 PERIOD_NS = 10
 
@@ -30,6 +30,7 @@ class Monitor:
         self._beats_in = self._beats_out = 0
         self._completed: deque[int] = deque()
         self._started: int | None = None
+        self._last_beat: int | None = None
         self._stalled: object = None
 
     async def run(self) -> None:
@@ -40,9 +41,10 @@ class Monitor:
                 continue
             clock = int(get_sim_time("ns")) // PERIOD_NS
             offered, answering = dut.s_axis_tvalid.value, self._known(dut.m_axis_tvalid)
+            waiting = offered and not self._known(dut.s_axis_tready)
             if not offered:
-                self._started = None
-            elif self._known(dut.s_axis_tready):
+                self._started = self._last_beat = None
+            elif not waiting:
                 self._beat_in(clock)
 
             data = self._known(dut.m_axis_tdata) if answering else None
@@ -53,6 +55,9 @@ class Monitor:
                 self._beat_out(clock)
             if not (offered or answering):
                 await First(RisingEdge(dut.s_axis_tvalid), RisingEdge(dut.m_axis_tvalid))
+            elif waiting and not answering and self.manifest.get("beat_interval"):
+                changes = RisingEdge(dut.s_axis_tready), RisingEdge(dut.m_axis_tvalid)
+                await First(*changes, FallingEdge(dut.s_axis_tvalid))
 
     def _known(self, signal: Any) -> int:
         bits = str(signal.value)
@@ -64,6 +69,11 @@ class Monitor:
             if self._started is not None:
                 self._took("interval", clock - self._started)
             self._started = clock
+        elif self.timed and self._last_beat and (stated := self.manifest.get("beat_interval")):
+            assert (clocks := clock - self._last_beat) <= stated, (
+                f"the core's beat_interval is stated as {stated} clocks, but one took {clocks}"
+            )
+        self._last_beat = clock
         self._beats_in = (self._beats_in + 1) % self.manifest["input_beats"]
         if self._beats_in == 0:
             self._completed.append(clock)

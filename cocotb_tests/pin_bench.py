@@ -66,6 +66,16 @@ async def stalls(dut: Any) -> None:
 
 
 @cocotb.test()
+async def thresholds(dut: Any) -> None:
+    """A request's threshold moves its answers."""
+    host = await Host.start(dut)
+    if not host.session.identity.threshold:
+        pytest.skip("the core takes no threshold")
+    for threshold, vectors in host.folder.at_thresholds(host.some_checks()[:2]):
+        await host.compare(vectors, f"sending the threshold {threshold}", threshold)
+
+
+@cocotb.test()
 async def reload(dut: Any) -> None:
     """After half a load of wrong words the board holds no model. After a whole one it answers."""
     host = await Host.start(dut)
@@ -118,10 +128,10 @@ class Host:
         """To two words."""
         self.session.request_bytes = byte_count(2 * self.session.identity.stride)
 
-    async def compare(self, vectors: Vectors, doing: str) -> None:
+    async def compare(self, vectors: Vectors, doing: str, threshold: int = 0) -> None:
         inputs = vectors.inputs[:, : byte_count(self.folder.manifest["input_word_bits"])]
         try:
-            vectors.check(await bridge(self.session.evaluate)(inputs, report))
+            vectors.check(await bridge(self.session.evaluate)(inputs, report, threshold))
         except LinkError as error:
             raise AssertionError(f"the link failed while {doing}: {error}") from error
 

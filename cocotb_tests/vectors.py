@@ -2,13 +2,15 @@
 
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
 
+from gatewood.models.decision import AnswerWord
 from gatewood.models.encoding.words import Words
 
 
@@ -60,6 +62,20 @@ class CoreFolder:
         if not self.manifest["vectors"]:
             pytest.skip("the core was written without --vectors")
         return self._read(*self.manifest["vectors"])
+
+    def at_thresholds(self, vectors: Vectors) -> Iterator[tuple[int, Vectors]]:
+        """The first word's score and the number below it, each with the answers that it gives."""
+        fields = self.manifest["answer_fields"]
+        unsure = fields.get("unsure", {}).get("below_lead", 0)
+        word = AnswerWord(2, fields["class"]["width"], unsure, fields["score"]["width"])
+        scores: Any = word.unpack(vectors.expected).score
+        for threshold in int(scores[0]), int(scores[0]) - 1:
+            expected, moved = (
+                vectors.expected.copy(),
+                word.at_threshold(vectors.expected, threshold),
+            )
+            expected[:, : moved.shape[1]] = moved
+            yield threshold, replace(vectors, expected=expected)
 
     def writes(self) -> list[tuple[int, ...]]:
         """For a reloadable core, the address and data of each write that loads its model."""

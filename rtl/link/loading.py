@@ -49,6 +49,10 @@ def design_text(core: Core) -> bytes:
     return json.dumps(design_of(core), separators=(",", ":")).encode()
 
 
+def design_crc(core: Core) -> int:
+    return zlib.crc32(design_text(core))
+
+
 def description(core: Core) -> bytes:
     """Spaces bring the model's hash, which follows in the trailer, to a round address."""
     content = _columns_held(core.tables) + design_text(core)

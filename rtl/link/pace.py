@@ -1,7 +1,6 @@
 """What a board says of itself: above all the time that the host must leave the core, as the link
 has no flow control and no queue."""
 
-import zlib
 from dataclasses import replace
 from math import ceil
 
@@ -10,7 +9,7 @@ from gatewood.boards.protocol import Identity
 from gatewood.models.encoding.words import byte_count
 from gatewood.models.modelfile import fingerprint
 from gatewood.rtl.core import Core
-from gatewood.rtl.link.loading import description, design_text
+from gatewood.rtl.link.loading import description, design_crc
 from gatewood.rtl.link.transport import Transport
 from gatewood.rtl.tables import Table
 
@@ -52,7 +51,7 @@ def plan_pace(core: Core, transport: Transport) -> Identity:
     )
     if core.capacity:
         sizes = {"answer": answer_bytes(core), "description": len(description(core))}
-        identity = replace(identity, design=zlib.crc32(design_text(core)), **sizes)
+        identity = replace(identity, design=design_crc(core), **sizes)
 
     # A slow core's interval is mostly that of its beats, which the pauses see to.
     work = core.latency + core.beat_interval if core.beat_interval else core.interval

@@ -2,7 +2,6 @@
 
 import os
 import select
-import signal
 import subprocess
 import sys
 import termios
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import serial
+from emulators import PATIENT, emulator
 from paper_board import BITS, HASH, PaperBoard
 from plain_core import Plain
 from random_memories import random_memory
@@ -33,22 +33,6 @@ FOREST = random_forest(5)
 ROWS = pd.DataFrame(
     np.random.default_rng(0).integers(0, 16, (800, 6)), None, FOREST.encoder.columns
 )
-PATIENT = 60
-
-
-@contextmanager
-def emulator(model, folder, *arguments):
-    save_model(model, folder / "model")
-    (folder / "temporary").mkdir()
-    command = [sys.executable, "-m", "gatewood", "emulate", "model", "--board", "icebreaker"]
-    variables = os.environ | {"TMPDIR": str(folder / "temporary")}
-    with subprocess.Popen(
-        [*command, *arguments], cwd=folder, env=variables, stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield process, process.stdout.readline().strip()
-        finally:
-            process.send_signal(signal.SIGTERM)
 
 
 @pytest.fixture(scope="module")

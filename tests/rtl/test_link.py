@@ -148,3 +148,12 @@ def test_faults_on_spi(monkeypatch):
 def test_the_size_of_the_spi_link():
     core = plan_core(random_forest(0, classes=26, fields=16))
     assert count_luts(LinkAlone(core, Spi(BOARD.clock_hz))) <= 200
+
+
+def test_the_core_bench_holds_a_slow_core_to_its_beat_interval():
+    model = Plain(48, 48, 16, 8, rest=300)
+    assert simulate(model, model.inputs(2), clocks=1)["words"]["rows"] == 2
+    with pytest.raises(
+        MismatchError, match="beat_interval is stated as 201 clocks, but one took 301"
+    ):
+        simulate(replace(model, flaw="haste"), model.inputs(2), clocks=1)
