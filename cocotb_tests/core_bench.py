@@ -80,7 +80,7 @@ async def reset(dut: Any) -> None:
 
 @cocotb.test()
 async def thresholds(dut: Any) -> None:
-    """A threshold at a word's score, and one just below, move the answers as they should."""
+    """Thresholds on either side of a word's score, and at both ends, move the answers."""
     bench = await CoreBench.start(dut)
     if not bench.manifest.get("threshold_bits"):
         pytest.skip("the core takes no threshold")

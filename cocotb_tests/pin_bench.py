@@ -71,7 +71,7 @@ async def thresholds(dut: Any) -> None:
     host = await Host.start(dut)
     if not host.session.identity.threshold:
         pytest.skip("the core takes no threshold")
-    for threshold, vectors in host.folder.at_thresholds(host.some_checks()[:2]):
+    for threshold, vectors in host.folder.at_thresholds(host.some_checks()[:1]):
         await host.compare(vectors, f"sending the threshold {threshold}", threshold)
 
 

@@ -64,12 +64,13 @@ class CoreFolder:
         return self._read(*self.manifest["vectors"])
 
     def at_thresholds(self, vectors: Vectors) -> Iterator[tuple[int, Vectors]]:
-        """The first word's score and the number below it, each with the answers that it gives."""
+        """Either side of the first word's score, and both ends, each with its answers."""
         fields = self.manifest["answer_fields"]
         unsure = fields.get("unsure", {}).get("below_lead", 0)
         word = AnswerWord(2, fields["class"]["width"], unsure, fields["score"]["width"])
         scores: Any = word.unpack(vectors.expected).score
-        for threshold in int(scores[0]), int(scores[0]) - 1:
+        score, limit = int(scores[0]), 2 ** (word.score_bits - 1)
+        for threshold in score, score - 1, -limit, limit - 1:
             expected, moved = (
                 vectors.expected.copy(),
                 word.at_threshold(vectors.expected, threshold),

@@ -9,6 +9,7 @@ from gatewood.commands._arguments import (
     add_data,
     add_link,
     add_model,
+    add_sensor,
     add_simulator,
     core_options_from,
     positive,
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_data(parser)
     add_simulator(parser, vhdl=True)
     add_link(parser)
+    add_sensor(parser)
     add_baud(parser)
     parser.add_argument(
         "--level",
@@ -58,6 +60,8 @@ def run(args: Namespace) -> None:
 
     if args.waves:
         check_output_file(args.waves, [args.model, args.data, args.board, args.build])
+    if args.sensor and args.level == "core":
+        raise InputError("a sensor is wired to a whole chip; add --level board")
     model = load_model(args.model)
     options, baud = core_options_from(args), args.baud
     if args.build:
