@@ -13,6 +13,7 @@ import numpy as np
 from gatewood.boards.protocol import BYTE_BITS
 from gatewood.cocotb_tests.job import Wiring
 from gatewood.flows.sim.bench import Bench, MismatchError
+from gatewood.flows.sim.sensing import simulate_sensor
 from gatewood.flows.sim.simulators import default_simulator, ensure_simulator
 from gatewood.flows.tools import work_folder
 from gatewood.models.encoding import words
@@ -26,6 +27,7 @@ from gatewood.rtl.convert import write_verilog, write_vhdl
 from gatewood.rtl.core import Core, CoreOptions, plan_core
 from gatewood.rtl.export import CHECK_FILES, MANIFEST, TOP, write_vectors
 from gatewood.rtl.link.pace import plan_pace
+from gatewood.rtl.sensors.top import plan_sensor_top
 from gatewood.rtl.top import TOP_NAME, Top, plan_top
 
 LEVELS = ("core", "board", "netlist", "bitstream")
@@ -75,6 +77,11 @@ def simulate(
     options = options or CoreOptions()
     core = plan_core(model, options)
     model = core.model
+    if options.sensor and level != "core":
+        chip = plan_sensor_top(core, options, baud)
+        return simulate_sensor(
+            chip, inputs, level=level, simulator=simulator, build=build, rows=rows, waves=waves
+        )
     top = None if level == "core" else plan_top(core, options, baud)
     # At the pins a word takes a thousand clocks, which repays Verilator's build. So do pictures.
     is_long = model.kind == "picture" and (
