@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -82,7 +82,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> Self:
         """The table of the rows with these indices."""
         arrays = {"groups": self.groups, "files": self.files, "originals": self.originals}
         parts: dict[str, Any] = {name: a[rows] for name, a in arrays.items() if a is not None}

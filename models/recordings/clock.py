@@ -37,6 +37,9 @@ class Clock(NamedTuple):
     rate: float | None
 
 
+NO_CLOCK = Clock(np.empty(0, np.intp), None, None)
+
+
 def is_clock(column: pd.Series) -> bool:
     """One that is named so may be slower than the samples, and often stand still."""
     steps = np.diff(_readings(column))
@@ -53,18 +56,19 @@ def is_timed(column: pd.Series) -> bool:
 
 def read_clock(column: pd.Series) -> Clock:
     """A jump is a step that is half a period out, beyond thrice the clock's own jitter."""
-    readings = pd.Series(_readings(column)).interpolate(limit_direction="both").to_numpy()
+    readings = pd.Series(_readings(column)).interpolate(limit_area="inside")
     steps = np.diff(readings)
     if not (steps > 0).any():
-        return Clock(np.empty(0, np.intp), None, None)
+        return NO_CLOCK
     long = np.quantile(steps[steps > 0], MOSTLY, method="lower")
     period = steps[(steps >= 0) & (steps <= 1.5 * long)].mean()
     slack = max(period / 2, 3 * (long - period))
     is_jump = (steps > long + slack) | (steps < -slack)
-    period, jumps = steps[~is_jump].mean(), np.flatnonzero(is_jump) + 1
-    if period <= 0 or not (unit := _unit(column, readings[0], period)):
+    period, jumps = np.nanmean(steps[~is_jump]), np.flatnonzero(is_jump) + 1
+    times = readings.ffill().bfill().to_numpy()
+    if period <= 0 or not (unit := _unit(column, times[0], period)):
         return Clock(jumps, None, None)
-    return Clock(jumps, (readings - readings[0]) * unit, float(f"{1 / (period * unit):.5g}"))
+    return Clock(jumps, (times - times[0]) * unit, float(f"{1 / (period * unit):.5g}"))
 
 
 def _readings(column: pd.Series) -> NDArray[np.float64]:
@@ -99,7 +103,7 @@ def _unit(column: pd.Series, first: float, period: float) -> float | None:
     for unit in _UNITS:
         if EPOCH_SECONDS[0] <= first * unit <= EPOCH_SECONDS[1]:
             return unit
-    if _COUNTER.fullmatch(name) or (period == 1 and not is_timed(column)):
+    if _COUNTER.fullmatch(name) or (period == 1 and "stamp" not in name):
         return None
     # Few sensors that are worth a window give less than a sample a second.
     return next((unit for unit in reversed(_UNITS) if period * unit < 1), None)

@@ -48,7 +48,7 @@ def choose_columns(
     in_folders: bool = False,
 ) -> LogColumns:
     """By the user's word first, then by the columns' names, and then by their values."""
-    first = logs[0]
+    first = max(logs, key=lambda log: (log.named, log.frame.shape[1]))
     alike = [log.frame for log in logs if log.frame.columns.equals(first.frame.columns)]
     frame = pd.concat(alike, ignore_index=True)
     files = np.repeat(np.arange(len(alike)), [len(each) for each in alike])
@@ -91,8 +91,8 @@ def choose_columns(
     )
 
 
-def match_columns(log: Table, known: LogColumns | None) -> LogColumns:
-    """The columns that training had, as another log has them."""
+def match_columns(log: Table, known: LogColumns | None, averages: bool) -> LogColumns:
+    """The columns that training had, as another log has them. `averages` is as in `Source`."""
     names = list(log.frame.columns)
     if known and known.named and log.named:
         found = find_columns(log, known.every)
@@ -116,7 +116,7 @@ def match_columns(log: Table, known: LogColumns | None) -> LogColumns:
         for columns in known.every, [name for name in known.every if name != known.target]:
             if len(columns) == len(names):
                 matched = _renamed(known, dict(zip(columns, names, strict=True)))
-                if _is_as_said(log.frame, matched):
+                if _is_as_said(log.frame, replace(matched, target=None) if averages else matched):
                     return matched
     return choose_columns([log])
 
@@ -174,9 +174,7 @@ def _renamed(known: LogColumns, names: dict[str, str]) -> LogColumns:
 
 def _is_as_said(frame: pd.DataFrame, columns: LogColumns) -> bool:
     """A log with no header may have as many columns only by chance, with one channel too many."""
-    steady = [name for name in (columns.person, *columns.markers) if name]
-    if columns.target and is_numeric_dtype(labels := frame[columns.target]):
-        steady += [columns.target] * bool((labels.dropna() % 1 == 0).all())
+    steady = [name for name in (columns.target, columns.person, *columns.markers) if name]
     return all(is_steady(frame[name]) for name in steady) and (
         not columns.clock or is_clock(frame[columns.clock].rename("time"))
     )

@@ -137,7 +137,8 @@ def cut(table: Table, source: Source, by_label: bool = True) -> Windows:
                 columns=source.columns,
                 sheet=source.sheet,
                 window=None if source.columns else window,
-                by_label=by_label and not source.averages,
+                by_label=by_label,
+                averages=source.averages,
             )
             windows = cut_takes(reader.takes(table), source, by_label)
         cuts[source, by_label] = windows

@@ -56,12 +56,12 @@ def training_windows(table: Table, wishes: Wishes) -> Windows:
     logs, columns, sheet = _columns(table, wishes)
     task = wishes.task or ("classify" if _has_categories(table) else None)
     averages = bool(columns and not table.target and _is_varying(logs, columns, wishes))
-    reader = Reader(columns=columns, sheet=sheet, by_label=not averages)
+    reader = Reader(columns=columns, sheet=sheet, averages=averages)
     takes = _labelled(reader.takes(table))
     labels = pd.Series([np.nan if averages else take.label for take in takes])
     task = task or ("classify" if not averages and is_classes(labels, None) else "regress")
     _refuse_mixture(takes)
-    _refuse_excess(takes, labels if task == "classify" else labels[:0])
+    _refuse_counts(takes, labels if task == "classify" else labels[:0])
     rates = [take.rate for take in takes if take.rate]
     rate = float(np.median(rates)) if rates else wishes.rate
     kinds = labels if task == "classify" else pd.Series(0, labels.index)
@@ -184,7 +184,9 @@ def _refuse_mixture(takes: list[Take]) -> None:
             )
 
 
-def _refuse_excess(takes: list[Take], labels: pd.Series) -> None:
+def _refuse_counts(takes: list[Take], labels: pd.Series) -> None:
+    if labels.nunique() == 1:
+        raise InputError(f"all the takes are of one class, {labels.tolist()[0]!r}; record another")
     for count, most, what, remedy in [
         (takes[0].samples.shape[1], MOST_CHANNELS, "channels", "leave some out"),
         (labels.nunique(), MOST_CLASSES, "classes", "merge some, or check --target and --task"),

@@ -16,7 +16,7 @@ from gatewood.models.data.damage import explained
 from gatewood.models.data.table import Table, as_table
 from gatewood.models.data.values import numbers_in
 from gatewood.models.errors import InputError
-from gatewood.models.recordings.clock import Clock, read_clock
+from gatewood.models.recordings.clock import NO_CLOCK, read_clock
 from gatewood.models.recordings.columns import changes, match_columns
 from gatewood.models.recordings.names import person_in
 from gatewood.models.recordings.recording import Recording, by_time, holding
@@ -70,6 +70,8 @@ class Reader:
     """That of a model, if a line of a table may hold it."""
     by_label: bool = True
     """Whether a change of label ends a take."""
+    averages: bool = False
+    """Whether each take keeps a label for each sample, and no change of them ends it."""
 
     def takes(self, table: Table) -> list[Take]:
         """Labels and groups that the table itself has come before those that its files have."""
@@ -103,7 +105,9 @@ class Reader:
                 label = labels[line] if labels else take.label
                 yield _held(replace(row, label=label, person=people[line] if people else person))
         else:
-            yield from self._stretches(take, content, match_columns(content, self.columns))
+            yield from self._stretches(
+                take, content, match_columns(content, self.columns, self.averages)
+            )
 
     def _is_sheet(self, table: Table) -> bool:
         shortest = min(SHORTEST_LINE, self.window or SHORTEST_LINE)
@@ -111,34 +115,29 @@ class Reader:
 
     def _stretches(self, whole: Take, log: Table, columns: LogColumns) -> Iterator[Take]:
         frame, samples = log.frame, _samples(log, list(columns.channels))
-        clock = (
-            read_clock(frame[columns.clock])
-            if columns.clock
-            else Clock(np.empty(0, int), None, None)
-        )
+        clock = read_clock(frame[columns.clock]) if columns.clock else NO_CLOCK
         markers = [frame[name] for name in (columns.person, *columns.markers) if name]
         labels = frame[columns.target] if columns.target else None
         is_gap = _gaps(samples)
-        # Blank lines part takes, and so does a clock that starts again or a marker that changes.
+        # The user parts takes with blank lines or markers. Other breaks only cut them short.
         is_new = np.logical_or.reduce([_after_blank_lines(log), *map(changes, markers)])
         is_break = np.diff(is_gap, prepend=False)
         is_break[clock.jumps] = True
-        varies = labels is not None and not self.by_label
-        if labels is not None and not varies:
+        if labels is not None and self.by_label and not self.averages:
             is_break |= changes(labels)
         numbers, is_edge = np.cumsum(is_new), np.r_[True, is_new[1:], True]
         edges = np.flatnonzero(is_edge | np.r_[is_break, True]).tolist()
         for start, stop in pairwise(edges):
             if not is_gap[start]:
                 marks = tuple(str(marker.iat[start]) for marker in markers)
-                label = whole.label if labels is None else labels.iat[start]
+                own = slice(start, stop) if self.averages else start
                 yield _held(
                     replace(
                         whole,
                         samples=samples[start:stop],
                         unit=(whole.item, marks or numbers[start]),
                         first=start,
-                        label=labels.array[start:stop] if labels is not None and varies else label,
+                        label=whole.label if labels is None else labels.array[own],
                         person=marks[0] if columns.person else whole.person,
                         rate=whole.rate or clock.rate,
                         seconds=None if clock.seconds is None else clock.seconds[start:stop],

@@ -16,7 +16,7 @@ from gatewood.models.data.table import Table, as_table
 from gatewood.models.errors import InputError
 from gatewood.models.recordings.cutting import cut
 from gatewood.models.recordings.lengths import SHORTEST_WINDOW
-from gatewood.models.recordings.recording import as_recordings
+from gatewood.models.recordings.recording import as_recordings, holding
 
 _ABOUT_X = """
 
@@ -50,19 +50,16 @@ class _SignalLearner(Windowing, Columns, Learner):
 
     def _table(self, X: Any, reset: bool) -> Table:
         is_frame = isinstance(X, pd.DataFrame)
-        table = as_table(X) if is_frame else as_recordings(X)
-        shape = X.shape if is_frame else np.shape(table.originals)
-        if (not is_frame and table.originals.dtype == object) or len(shape) == 3:
-            return table
-        width = shape[1] if shape[1:] else 1
+        items: Any = X if is_frame else as_recordings(X).originals
+        if not is_frame and (items.dtype == object or items.ndim == 3):
+            return holding(items)
+        width = items.shape[1] if items.ndim == 2 else 1
         if reset:
             is_log = width < (self._settings().window or SHORTEST_WINDOW)
         else:
             source = self.model_.source
             is_log = len(source.words) > 1 or (width < source.window and (width == 1 or is_frame))
-        if is_log:
-            return table if is_frame else as_table(table.originals.reshape(-1, width))
-        return as_recordings(np.asarray(X)[..., None])
+        return as_table(items) if is_log else as_recordings(np.asarray(items)[..., None])
 
     def _fit(self, table: Table, groups: Any, weights: Any = None, **given: Any) -> None:
         if weights is not None and table.originals is None:

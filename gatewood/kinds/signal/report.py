@@ -243,7 +243,7 @@ def _mistakes(trial: Trial, limits: NDArray) -> dict[str, Any]:
 
 
 def _place(trial: Trial, row: int) -> str:
-    window = cut(trial.table.take(np.array([row])), trial.model.source)
+    window = trial.table.take(np.array([row]))
     if not window.are_cut:
         return f"row {window.frame.index[0] + 1}"
     return f"{window.originals[0].place}, from sample {window.starts[0]:,}"

@@ -279,3 +279,17 @@ def test_limits(read, monkeypatch, unit, size):
     monkeypatch.setattr(limits, f"MAX_{unit.upper()}", size - 1)
     with pytest.raises(InputError, match=f"more than {size - 1} {unit}"):
         read(CLEAN)
+
+
+def test_a_bad_cell_does_not_matter_in_a_column_that_is_ignored(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("size,Odd One,label\n1,0.5,a\n2,oops,b\n3,1.5,a\n")
+    with pytest.raises(InputError, match="line 3: 'oops' in column 'Odd One'"):
+        read_table(path, "train")
+    assert read_table(path, "train", ignore=["odd_one"]).frame["size"].tolist() == [1, 2, 3]
+
+
+def test_a_semicolon_may_end_each_line_of_commas(tmp_path):
+    path = tmp_path / "log.txt"
+    path.write_text("".join(f"7,A,{row}.5,{row}.25;\n" for row in range(30)))
+    assert read_table(path, "train").frame.iloc[3].tolist() == [7, "A", 3.5, 3.25]

@@ -105,6 +105,10 @@ def test_columns_are_found_by_name_or_position_and_only_sensors_are_channels(tmp
         assert source.windows(signals(other)).tolist() == windows.integers().tolist()
     with pytest.raises(InputError, match="lacks 'ay' of the 5 channels"):
         source.windows(signals(saved(tmp_path / "less.csv", frame.drop(columns="ay"))))
+    wider = saved(tmp_path / "more.csv", log_of(600, extra=JITTER), header=False)
+    plain = windows_of(saved(path, log_of(600, label=TWO))).source
+    with pytest.raises(InputError, match="has 4 channels, but the model takes 3"):
+        plain.windows(signals(wider))
 
 
 def test_a_bad_cell_is_named_unless_its_column_is_ignored(tmp_path):
