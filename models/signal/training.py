@@ -137,7 +137,7 @@ class Trainer:
         return True
 
     def _swap(self, search: Search, most: int) -> None:
-        """In a full core, new trees push out old ones. Filters get dearer if only they lack room."""
+        """New trees push old ones out of a full core. Filters cost more if only they lack room."""
         for _ in range(SWAPPING_ROUNDS):
             if len(search.trees) >= most:
                 break
