@@ -18,7 +18,12 @@ from gatewood.models.modelfile import fingerprint, load_model, save_model
 from gatewood.models.scoring import builds_of
 from gatewood.rtl.chip import TOP_NAME
 from gatewood.rtl.core import CoreOptions
+<<<<<<< Updated upstream
 from gatewood.rtl.export import TOP
+=======
+from gatewood.rtl.link.header import HEADER, write_header
+from gatewood.rtl.top import TOP_NAME
+>>>>>>> Stashed changes
 
 REPORT = "report.json"
 MODEL = "gatewood.model"
@@ -66,7 +71,11 @@ def _tool_files(board: Board, sources: Sequence[str]) -> list[str]:
 
 def build_files(board: Board, sources: Sequence[str] = (f"{TOP_NAME}.v",)) -> list[str]:
     """Every name that a build for the board may write."""
+<<<<<<< Updated upstream
     return [*_tool_files(board, sources), MODEL, REPORT, FAILURE_LOG]
+=======
+    return [*_tool_files(board), MODEL, HEADER, REPORT, FAILURE_LOG]
+>>>>>>> Stashed changes
 
 
 def write_build(
@@ -101,6 +110,7 @@ def write_build(
             (stage / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(project.folder / name, stage / name)
         save_model(top.core.model, stage / MODEL)
+        write_header(top.core, stage)
         if finish:
             finish(stage, report)
         text = json.dumps(report, indent=2) + "\n"
