@@ -18,12 +18,9 @@ from gatewood.models.modelfile import fingerprint, load_model, save_model
 from gatewood.models.scoring import builds_of
 from gatewood.rtl.chip import TOP_NAME
 from gatewood.rtl.core import CoreOptions
-<<<<<<< Updated upstream
 from gatewood.rtl.export import TOP
-=======
 from gatewood.rtl.link.header import HEADER, write_header
-from gatewood.rtl.top import TOP_NAME
->>>>>>> Stashed changes
+from gatewood.rtl.top import Top
 
 REPORT = "report.json"
 MODEL = "gatewood.model"
@@ -71,11 +68,7 @@ def _tool_files(board: Board, sources: Sequence[str]) -> list[str]:
 
 def build_files(board: Board, sources: Sequence[str] = (f"{TOP_NAME}.v",)) -> list[str]:
     """Every name that a build for the board may write."""
-<<<<<<< Updated upstream
-    return [*_tool_files(board, sources), MODEL, REPORT, FAILURE_LOG]
-=======
-    return [*_tool_files(board), MODEL, HEADER, REPORT, FAILURE_LOG]
->>>>>>> Stashed changes
+    return [*_tool_files(board, sources), MODEL, HEADER, REPORT, FAILURE_LOG]
 
 
 def write_build(
@@ -103,14 +96,15 @@ def write_build(
     if options.sensor:
         report["sensor"] = asdict(options.sensor)
     # Files of an earlier build would otherwise pass for part of this one.
-    stale = [FAILURE_LOG, PAGE, f"{TOP_NAME}.v", f"{TOP}.v", f"{TOP}_windows.v"]
+    stale = [FAILURE_LOG, PAGE, HEADER, f"{TOP_NAME}.v", f"{TOP}.v", f"{TOP}_windows.v"]
     stale += [other.bitstream_file for other in FAMILIES.values()]
     with staged_folder(folder, stale=stale) as stage:
         for name in _tool_files(top.board, project.sources):
             (stage / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(project.folder / name, stage / name)
         save_model(top.core.model, stage / MODEL)
-        write_header(top.core, stage)
+        if isinstance(top, Top):
+            write_header(top.core, stage)
         if finish:
             finish(stage, report)
         text = json.dumps(report, indent=2) + "\n"
