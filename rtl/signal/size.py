@@ -2,15 +2,21 @@
 
 from typing import NamedTuple
 
+from gatewood.boards.board import Board
 from gatewood.models.errors import InputError
 from gatewood.models.scoring import with_scores
 from gatewood.models.signal.bank import NO_REFERENCE, Operation
 from gatewood.models.signal.golden import SignalForest
 from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.lib.schedule import stage_period
 from gatewood.rtl.lib.votes.layout import _rom
+from gatewood.rtl.needs import Needs
+from gatewood.rtl.reloading import with_loading
+from gatewood.rtl.signal.gates import Plan
 from gatewood.rtl.signal.layout import Layout
 
 ENGINES = ("stored", "logic")
+WIDEST_WORD = 32
 
 
 class SignalNeeds(NamedTuple):
@@ -34,18 +40,38 @@ def needs(model: SignalForest, options: CoreOptions) -> SignalNeeds:
     model = with_scores(model, options.scores, options.adjustable_threshold)
     family = options.board.family if options.board else "ice40"
     if engine_of(model, options) == "logic":
-        return logic_needs(model, family)
+        return logic_needs(Plan.of(model, stage_period(options)), family)
     return stored_needs(Layout.of(model), family)
 
 
-def stored_needs(layout: Layout, family: str) -> SignalNeeds:
+def stored_needs(layout: Layout, family: str = "ice40") -> SignalNeeds:
     shapes = (layout.memories | layout.shapes).values()
     rams = sum(_rom(*shape, family)[0] for shape in shapes)
     luts = 380 + 12 * layout.model.bank.bits + layout.model.beat_bits
     return SignalNeeds(luts, luts + 120 * (family == "ice40"), rams, layout.interval)
 
 
-def logic_needs(model: SignalForest, family: str) -> SignalNeeds:
+def shortfall(needs: SignalNeeds, board: Board, reloadable: bool = False) -> str:
+    """Why the board is too small, or nothing if it is not."""
+    whole = Needs(needs.cells, needs.block_rams)
+    return (with_loading(whole, WIDEST_WORD) if reloadable else whole).shortfall(board)
+
+
+def check_room(needs: SignalNeeds, board: Board, engine: str, reloadable: bool = False) -> None:
+    if reason := shortfall(needs, board, reloadable):
+        other = "--engine stored, " if engine == "logic" else ""
+        raise InputError(
+            f"the {engine} engine does not fit {board.name} with this model: it {reason}. "
+            f"Try {other}a larger board, or training with --board {board.name}"
+        )
+
+
+def logic_luts(plan: Plan) -> dict[str, int]:
+    return {"all": logic_needs(plan, "ecp5").luts}
+
+
+def logic_needs(plan: Plan, family: str) -> SignalNeeds:
+    model = plan.model
     bank, even = model.bank, model.bank.bits + model.bank.bits % 2
     combs = [each.amount for each in bank.filters if each.operation < Operation.AVERAGE]
     luts = 50 + len(combs) * (bank.bits + 2 - bank.bits % 2)
