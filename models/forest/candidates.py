@@ -127,7 +127,8 @@ def _groups(codes: NDArray, labels: NDArray, width: int) -> list[tuple[int, ...]
 def literal_pricer(fields: Sequence[Any], literals: Sequence[Any]) -> Callable[[NDArray], NDArray]:
     """A function from the uses that a forest makes of each literal to the price of each.
 
-    The comparisons of a raw word share the gates that read its high bits, and so their price.
+    The comparisons of a raw word share the gates that read its high bits. Where a column has
+    several, no one of them would save those, so only a lone comparison pays for them.
     """
     if not isinstance(fields[0], RawRange):
         prices = np.array([literal_price(item, fields[item.field].width) for item in literals])
@@ -135,12 +136,12 @@ def literal_pricer(fields: Sequence[Any], literals: Sequence[Any]) -> Callable[[
     ranges: list[RawRange] = [fields[item.field] for item in literals]
     columns = np.unique([each.column for each in ranges], return_inverse=True)[1]
     alone, shared = np.array(list(map(_raw_prices, ranges, literals))).T
-    return lambda uses: shared + (alone - shared) / np.bincount(columns, uses > 0).clip(1)[columns]
+    return lambda uses: np.where(np.bincount(columns, uses > 0)[columns] > 1, shared, alone)
 
 
 def _raw_prices(field: RawRange, literal: AtLeast) -> tuple[int, int]:
     """As the only comparison of its column, and as one of many."""
-    threshold, span = int(field.starts[literal.threshold]), int(np.ptp(field.starts))
+    threshold, span = int(field.starts[literal.threshold]), int(field.starts[-1] - field.starts[0])
     alone = comparison_luts(threshold, field.raw.width)
     return alone, min(alone, max(1, comparison_luts(threshold, (span - 1).bit_length())))
 
