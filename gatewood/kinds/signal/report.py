@@ -27,6 +27,8 @@ SIMULATED_SAMPLES = 4000
 """Each may take hundreds of clocks, and directed words check a core better than more windows."""
 DRAWN_POINTS, DRAWN_CHANNELS = 128, 8
 FREQUENCIES, OCTAVES = 160, 10
+PEAK, FLAT = 0.99, 0.5
+"""Shares of a filter's greatest gain. One that never falls below the second has no band."""
 BASELINE_BANDS, BASELINE_PARTS = 12, 4
 
 
@@ -110,7 +112,9 @@ def describe(model: SignalForest, trial: Trial | None) -> dict[str, Any]:
             ],
         }
     strongest = np.argsort(-strengths, kind="stable")[:STRONGEST]
-    return variables | _bands(model) | {"trees": [_tree(model, i) | shown[i] for i in strongest]}
+    names = _signal_names(model)
+    trees = [_tree(model, index, names) | shown[index] for index in strongest]
+    return variables | _bands(model, names) | {"trees": trees}
 
 
 def _kinds(model: SignalForest, truth: NDArray) -> dict[Any, NDArray]:
@@ -153,7 +157,7 @@ def _firing(
     }
 
 
-def _bands(model: SignalForest) -> dict[str, Any]:
+def _bands(model: SignalForest, names: list[str]) -> dict[str, Any]:
     """The signals that the trees read, with their gains on a scale of octaves."""
     uses = pd.Series(
         [
@@ -166,9 +170,7 @@ def _bands(model: SignalForest) -> dict[str, Any]:
         dtype=int,
     ).value_counts()
     octaves = min(OCTAVES, model.source.window.bit_length())
-    gains = np.abs(model.responses(0.5 * np.geomspace(2.0**-octaves, 1, FREQUENCIES)))
-    gains /= np.maximum(gains.max(axis=1, keepdims=True), 1e-12)
-    names = _signal_names(model)
+    gains = _gains(model, 0.5 * np.geomspace(2.0**-octaves, 1, FREQUENCIES))
     return {
         "bands": [
             (names[signal], pictures.png(gains[signal, None], pictures.HEAT), uses[signal])
@@ -179,19 +181,29 @@ def _bands(model: SignalForest) -> dict[str, Any]:
     }
 
 
+def _gains(model: SignalForest, frequencies: NDArray) -> NDArray[np.float64]:
+    """Of each signal, as shares of its greatest. A difference of two channels passes all alike."""
+    gains = np.abs(model.responses(frequencies)) + 1e-12
+    return gains / gains.max(axis=1, keepdims=True)
+
+
 def _signal_names(model: SignalForest) -> list[str]:
     """Each by its number, its channels, and the frequency that it passes best."""
     channels = model.source.channels
     frequencies = np.linspace(0, 0.5, 1025)
-    peaks = frequencies[np.abs(model.responses(frequencies)).argmax(axis=1)]
+    gains = _gains(model, frequencies)
+    # A comb has many equal peaks, and real signals have most at the lowest.
+    lowest = (gains >= PEAK).argmax(axis=1)
     sources, are_swings = [{index} for index in range(len(channels))], [False] * len(channels)
     names = list(channels)
     for signal, each in enumerate(model.bank.filters, len(channels)):
         sources.append(sources[each.first] | sources[each.second])
         are_swings.append(each.operation == Operation.ENVELOPE or are_swings[each.first])
-        band = f"near {_frequency(model, peaks[signal])}" if peaks[signal] else "at low frequencies"
+        peak = frequencies[lowest[signal]]
+        band = f" near {_frequency(model, peak)}" if peak else " at low frequencies"
+        band *= bool(gains[signal].min() < FLAT)
         read = " and ".join(channels[index] for index in sorted(sources[signal]))
-        names.append(f"{'the strength of ' * are_swings[signal]}{read} {band} (signal {signal})")
+        names.append(f"{'the strength of ' * are_swings[signal]}{read}{band} (signal {signal})")
     return names
 
 
@@ -200,8 +212,8 @@ def _frequency(model: SignalForest, cycles: float) -> str:
     return f"{float(f'{cycles * rate:.3g}'):,.15g} Hz" if rate else f"{cycles:.2g} of the rate"
 
 
-def _tree(model: SignalForest, index: int) -> dict[str, Any]:
-    tree, votes, names = model.trees[index], model.vote_table[index], _signal_names(model)
+def _tree(model: SignalForest, index: int, names: list[str]) -> dict[str, Any]:
+    tree, votes = model.trees[index], model.vote_table[index]
 
     def worded(literal: Literal) -> str:
         signal, reference, threshold = model.bank.comparisons[literal.comparison]
