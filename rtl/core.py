@@ -25,6 +25,7 @@ GENERATORS = {
     "kohonen": "gatewood.rtl.dense.engine:plan_core",
     "mlp": "gatewood.rtl.dense.engine:plan_core",
     "picture": "gatewood.rtl.picture.core:plan_core",
+    "signal": "gatewood.rtl.signal.core:plan_core",
 }
 
 

@@ -43,7 +43,8 @@ class Plain(Model):
 
     input_bits = property(lambda self: self.bits_in)
     output_bits = property(lambda self: self.bits_out)
-    encode = score = word_layout = from_json = None
+    encode = score = from_json = None
+    word_layout = dict
 
     def evaluate(self, inputs):
         mask = 2**self.bits_out - 1
