@@ -49,6 +49,14 @@ def read_test_part(path: Path | str, kind: str | None = None) -> Table | None:
     return table if table is not None and (table.target or is_signal) else None
 
 
+def read_training_part(path: Path | str, kind: str | None = None) -> Table:
+    """The rows that a model has learned from. It, and not the reader, judges their cells."""
+    path = Path(path)
+    with explained(path):
+        part = "train" if path.suffix.lower() == ".npz" else "test"
+        return _read(_parts(path, kind).get("train", path), part, kind, ())
+
+
 def _parts(path: Path, kind: str | None) -> dict[str, Path]:
     """The training and test data in a folder that has both, as subfolders or files."""
     if not path.is_dir():

@@ -10,7 +10,7 @@ import pytest
 
 from gatewood.models.data import table as limits
 from gatewood.models.data import text
-from gatewood.models.data.read import read_table
+from gatewood.models.data.read import read_table, read_training_part
 from gatewood.models.data.values import as_numbers
 from gatewood.models.errors import InputError
 
@@ -287,6 +287,7 @@ def test_a_bad_cell_does_not_matter_in_a_column_that_is_ignored(tmp_path):
     with pytest.raises(InputError, match="line 3: 'oops' in column 'Odd One'"):
         read_table(path, "train")
     assert read_table(path, "train", ignore=["odd_one"]).frame["size"].tolist() == [1, 2, 3]
+    assert len(read_training_part(path)) == 3
 
 
 def test_a_semicolon_may_end_each_line_of_commas(tmp_path):
