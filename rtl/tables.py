@@ -115,7 +115,7 @@ def table_memory(
     number = [table.name for table in tables].index(name)
     table = tables[number]
     if write is None:
-        return named(f"{name}_rom", memory(clk, address, data, table.words))
+        return named(f"table_{name}", memory(clk, address, data, table.words))
     build = _by_words if table.columns is None else _by_columns
     return build(clk, address, data, write, tables, number)
 
