@@ -64,7 +64,7 @@ class _Request:
     batch: _Batch
     body: bytes
     wire_bytes: int
-    """With what the reply may hold beyond answers and a trailer."""
+    gap: int
     payload: int
     """The bytes of the reply before its trailer."""
 
@@ -186,10 +186,11 @@ class Session:
 
     def _send(self, batch: _Batch, body: bytes, payload: int, marks: int = 0) -> None:
         # A request cuts short the reply before it, so that one is left the time to end.
-        fill = bytes([protocol.FILL]) * (self.identity.gap if self._flight else 0)
+        fill = bytes([protocol.FILL]) * (self._flight[-1].gap if self._flight else 0)
         content = fill + protocol.frame(body, marks)
-        wire_bytes = len(content) + (2 * payload if marks else 0)
-        self._flight.append(_Request(batch, body, wire_bytes, payload))
+        # A description comes on top of the board's own gap, and on SPI may have escapes.
+        gap = self.identity.gap + (2 * payload if marks else 0)
+        self._flight.append(_Request(batch, body, len(content), gap, payload))
         self.line.write(content)
 
     def _next_reply(self) -> _Reply:
@@ -199,7 +200,8 @@ class Session:
         """
         patience, waited = self.line.latency, 0.0
         while True:
-            wire_bytes = sum(request.wire_bytes for request in self._flight) + self.identity.gap
+            wire_bytes = sum(request.wire_bytes for request in self._flight)
+            wire_bytes += self._flight[-1].gap
             # The margin covers a clock that is a little off.
             quiet = patience + 1.1 * wire_bytes * self.line.byte_time
             if reply := self._listen(quiet):

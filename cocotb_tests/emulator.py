@@ -47,7 +47,9 @@ async def emulate(dut: Any) -> None:
             quiet_bytes = quiet_bytes + POLL_BYTES if pins.idle() else 0
             await pins.wait(POLL_BYTES * pins.byte_time)
             overdue = port == ports[0] and time.monotonic() > last_sign + LONGEST_SILENCE
-            if said := pins.take() or WORKING * overdue:
+            if said := pins.take():
+                quiet_bytes = 0
+            if said := said or WORKING * overdue:
                 last_sign = time.monotonic()
                 # What nobody reads is lost, as on a real line.
                 with suppress(BlockingIOError):

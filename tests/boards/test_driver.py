@@ -1,7 +1,9 @@
 """The real driver on real pseudo-terminals: against the emulator, and against silence."""
 
+import ctypes
 import os
 import select
+import struct
 import subprocess
 import sys
 import termios
@@ -20,7 +22,7 @@ from random_memories import random_memory
 from random_models import random_forest
 from serial.tools.list_ports_common import ListPortInfo
 
-from gatewood.boards import driver, protocol
+from gatewood.boards import driver, protocol, spidev
 from gatewood.boards.board import load_board
 from gatewood.boards.driver import Device, find_port
 from gatewood.boards.session import LinkError, SilenceError
@@ -253,6 +255,28 @@ def test_replies_are_read_while_requests_are_written(bridged):
     inputs = random_words(4000, BITS, np.random.default_rng(0))
     assert np.array_equal(bridged.evaluate(inputs), inputs)
     assert bridged._line.serial.lost == 0
+
+
+def test_a_board_on_a_linux_spi_bus(paper, tmp_path, monkeypatch):
+    def ioctl(file, request, argument):
+        """The kernel's side of linux/spi/spidev.h, with the board behind it."""
+        if request == spidev.MESSAGE:
+            sent, received, length, hz = struct.unpack_from("QQII", argument)
+            assert (len(argument), hz) == (32, 1_000_000) and length <= 4096
+            paper.write(ctypes.string_at(sent, length))
+            miso.extend(paper.read().replace(b"\x7e", b"\x7e\x7e").replace(b"\xff", b"\x7e\xff"))
+            ctypes.memmove(received, bytes(miso[:length]).ljust(length, b"\xff"), length)
+            del miso[:length]
+
+    miso, inputs = bytearray(), random_words(2000, BITS, np.random.default_rng(0))
+    monkeypatch.setattr(spidev.fcntl, "ioctl", ioctl)
+    (tmp_path / "spidev0.0").touch()
+    with Device(ECHO, tmp_path / "spidev0.0") as device:
+        assert np.array_equal(device.evaluate(inputs), inputs)
+        with pytest.raises(LinkError, match="not reloadable"):
+            device.load(ECHO)
+        with pytest.raises(InputError, match="takes no threshold"):
+            device.threshold = 1
 
 
 def test_the_driver_needs_nothing_that_windows_lacks():

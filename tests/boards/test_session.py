@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from paper_board import BITS, HASH, LEAD, PaperBoard
 
+from gatewood.boards.protocol import WORKING
 from gatewood.boards.session import LinkError, Session, SilenceError
 from gatewood.models.encoding import words
 from gatewood.models.modelfile import fingerprint, load_model
@@ -95,3 +96,19 @@ def test_a_board_flashed_by_a_release_still_answers():
     session.expect(fingerprint(model), model.input_bits, model.output_bits)
     outputs = session.evaluate(words.from_ints(then["inputs"][:5], model.input_bits))
     assert words.to_ints(outputs) == then["outputs"][:5]
+
+
+def test_a_slow_emulator_is_waited_for_while_it_says_that_it_works():
+    board = PaperBoard()
+    session, read, until = connect(board), board.read, 30
+
+    def slowly():
+        if board.time > until:
+            return read()
+        board.time += 0.5
+        # It may come in pieces.
+        return [WORKING[:3], WORKING[3:], b"", b""][int(2 * board.time) % 4]
+
+    board.read = slowly
+    assert np.array_equal(session.evaluate(INPUTS[:9]), INPUTS[:9])
+    assert board.time > until and not session.resent

@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from emulators import PATIENT, emulator
+from random_memories import random_cues, random_memory
 from random_models import random_forest
 
 from gatewood.boards.board import load_board
+from gatewood.boards.driver import Device
+from gatewood.boards.session import LinkError
 from gatewood.flows.simulate import simulate
 from gatewood.models.encoding.words import random_words
 from gatewood.models.errors import InputError
@@ -41,3 +45,26 @@ def test_a_model_that_does_not_fit_is_refused_with_both_sizes():
     described = description(plan_core(FORESTS[0], small()))
     with pytest.raises(InputError, match=r"needs [\d,]+ instructions, and the build holds 256"):
         plan_load(random_forest(0, trees=200, fields=3), described)
+    with pytest.raises(InputError, match="its kind is hopfield, and the build's is aln"):
+        plan_load(random_memory(0), described)
+
+
+def test_one_more_pattern_is_all_that_is_sent(tmp_path, run):
+    whole = random_memory(0, units=64, form="dense", patterns=6, max_steps=2)
+    fewer, other = (replace(whole, patterns=part) for part in np.split(whole.patterns, [5]))
+    cues = whole.cue_words(np.vstack([whole.patterns[-1:], random_cues(whole, 1)]))
+    arguments = "--reloadable", "--baud", "3000000"
+    with emulator(fewer, tmp_path, *arguments) as (_, port):
+        with Device(fewer, port, timeout=PATIENT) as device:
+            nothing_new, one_more = device.load(fewer), device.load(whole)
+            assert np.array_equal(device.evaluate(cues), whole.evaluate(cues))
+            assert 64 / 8 <= one_more - nothing_new < 2 * 64 / 8
+            with pytest.raises(InputError, match="does not fit"):
+                device.load(random_memory(0, units=64, form="dense", patterns=99, max_steps=2))
+            assert np.array_equal(device.evaluate(cues), whole.evaluate(cues))
+        save_model(other, tmp_path / "other")
+        run(f"load {tmp_path / 'other'} --port {port} --timeout {PATIENT}")
+        with pytest.raises(LinkError, match="the board holds the model"):
+            Device(whole, port, timeout=PATIENT)
+        with Device(other, port, timeout=PATIENT) as device:
+            assert np.array_equal(device.evaluate(cues), other.evaluate(cues))
