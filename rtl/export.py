@@ -13,6 +13,7 @@ from gatewood.models.modelfile import fingerprint
 from gatewood.models.progress import log
 from gatewood.rtl.convert import write_verilog, write_vhdl
 from gatewood.rtl.core import Core, CoreOptions, Port, plan_core
+from gatewood.rtl.link.header import PREFIX, write_header
 from gatewood.rtl.link.loading import LOADING_FILES, write_loading
 from gatewood.rtl.names import check_name
 
@@ -55,7 +56,7 @@ def write_rtl(
     checks: bool = False,
     inputs: Inputs = (),
 ) -> dict[str, Any]:
-    """Write the core, its FuseSoC file and `manifest.json`, and return the manifest.
+    """Write the core, its FuseSoC file, its C header and `manifest.json`. Return the manifest.
 
     Given input words as `vectors`, also write them and their answers, one beat a line. `checks`
     does the same for directed words. `inputs` are files that the outputs must not replace.
@@ -67,13 +68,15 @@ def write_rtl(
     write_source, suffix, file_type = LANGUAGES[lang]
     source, fusesoc = name + suffix, f"{name}.core"
     hex_files = VECTOR_FILES * (vectors is not None) + CHECK_FILES * checks + LOADING_FILES
-    check_output_folder(folder, [source, fusesoc, MANIFEST, *hex_files], inputs)
+    prefix = PREFIX if name == TOP else name
+    check_output_folder(folder, [source, fusesoc, f"{prefix}.h", MANIFEST, *hex_files], inputs)
     core = plan_core(model, options)
     model = core.model
     found = directed_checks(model, vectors) if checks else None
     # Another model's vectors would be wrong for this one.
     with staged_folder(folder, stale=VECTOR_FILES + CHECK_FILES + LOADING_FILES) as stage:
         write_source(core, name, stage)
+        write_header(core, stage, prefix)
         manifest: dict[str, Any] = {"top": name, "language": lang, "sources": [source]}
         manifest |= write_vectors(core, stage, vectors, found.words if found else None)
         manifest |= core.details() | model.word_layout()
