@@ -61,6 +61,8 @@ def import_trees(
     is_sized = bool(luts or board)
     if agreement is not None and is_sized:
         raise InputError("--agreement sets the size, as --luts and --board do; give only one")
+    if not (settings.confirm or is_sized):
+        raise InputError("--no-confirm is only for --luts and --board; leave it out")
     if agreement is not None and not 0 < agreement <= 1:
         raise InputError(f"agreement is {agreement}; give a share above 0 and up to 1, as 0.995")
     original, (table, test) = open_original(model), _tables(data, y, target)
@@ -98,9 +100,9 @@ def _exact(rows: Rows, settings: Settings, agreement: float | None = None) -> tu
     declared = _declared(rows, settings)
     rounding = round_leaves(trees, rows, agreement, np.random.default_rng(settings.seed))
     forest = exact_forest(rounding, rows, declared)
-    counts = len(trees), leaves, len(forest.literals), len(forest.gates), rounding.bits
+    counts = leaves, len(forest.literals), len(forest.gates), rounding.bits
     log.info(
-        "Trees: %s, with %s leaves. As a forest: %s comparisons, %s gates and %s-bit votes.",
+        "Imported exactly, its %s leaves take %s comparisons, %s gates and %s-bit votes.",
         *(f"{count:,}" for count in counts),
     )
     return forest, rounding.bits
@@ -112,7 +114,7 @@ def _sized(rows: Rows, settings: Settings, options: CoreOptions) -> Forest:
     except InexactError:
         exact = None
     if exact and is_within_budget(exact, settings, options):
-        log.info("Those fit, so there is nothing to teach.")
+        log.info("That is within the budget, so it is kept.")
         return _with_origin(exact, rows, vote_bits=bits, teacher=exact)
     forest = fit(lessons_of(rows, settings.roles), settings, options)
     return _with_origin(forest, rows, teacher=exact)

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn import ensemble
+from sklearn.base import OutlierMixin
 from sklearn.tree import BaseDecisionTree
 
+from gatewood.models.data.columns import match_labels
 from gatewood.models.encoding.coding import plain
 from gatewood.models.errors import InputError
-from gatewood.models.importing.original import InexactError, Original, as_matrix
+from gatewood.models.importing.original import SEVERAL_TARGETS, InexactError, Original, as_matrix
 from gatewood.models.importing.trees import (
     Branch,
     Floats,
@@ -23,7 +25,7 @@ from gatewood.models.importing.trees import (
 
 
 class Estimator(Original):
-    """Anything that has `predict`. It gives classes if it has `classes_`."""
+    """Anything that has `predict`. It gives a quantity unless it has classes or clusters."""
 
     takes_text = True
 
@@ -31,9 +33,13 @@ class Estimator(Original):
         self._estimator, self.name = estimator, type(estimator).__name__
         self.columns = tuple(getattr(estimator, "feature_names_in_", ())) or None
         self.column_count = getattr(estimator, "n_features_in_", None)
-        classes = getattr(estimator, "classes_", ())
+        classes = getattr(estimator, "classes_", np.unique(getattr(estimator, "labels_", [])))
+        if isinstance(estimator, OutlierMixin):
+            classes = -1, 1
+        if len(classes) == 1:
+            raise InputError(f"this {self.name} has one class, so there is nothing to decide")
         if any(map(np.ndim, classes)):
-            raise InputError("the model has several targets; train one model for each")
+            raise InputError(SEVERAL_TARGETS)
         self.classes = tuple(map(plain, classes))
 
     def categories(self, given: pd.DataFrame) -> dict[int, list]:
@@ -48,9 +54,11 @@ class Estimator(Original):
     def answers(self, features: pd.DataFrame) -> NDArray:
         answers = self._ask("predict", features)
         if answers.shape[1] > 1:
-            raise InputError("the model has several targets; train one model for each")
+            raise InputError(SEVERAL_TARGETS)
         if self.classes:
-            return pd.Index(self._estimator.classes_).get_indexer(answers[:, 0])
+            return match_labels(pd.Series(answers[:, 0]), self.classes)
+        if answers.dtype.kind not in "biuf":
+            raise InputError(f"this {self.name} answers with labels, but has no `classes_`")
         return answers[:, 0].astype(float)
 
     def chances(self, features: pd.DataFrame) -> Floats:

@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gatewood.models.errors import InputError
-from gatewood.models.importing.original import InexactError, Original, as_matrix, unsupported
+from gatewood.models.importing.original import (
+    SEVERAL_TARGETS,
+    InexactError,
+    Original,
+    as_matrix,
+    unsupported,
+)
 from gatewood.models.importing.trees import Branch, Floats, Split, Tree, rounding_above, rounding_to
 from gatewood.models.progress import log
 
@@ -43,7 +49,7 @@ class XGBoost(Original):
         if self._objective not in (*DECISION_POINTS, *SUMS, *CURVES):
             raise unsupported(self.name, self._objective)
         if int(sizes.get("num_target", 1)) > 1:
-            raise InputError("the model has several targets; train one model for each")
+            raise InputError(SEVERAL_TARGETS)
         scores = max(1, int(sizes["num_class"]))
         self.classes = tuple(range(max(2, scores))) if self._objective in DECISION_POINTS else ()
         self.columns = tuple(learner.get("feature_names", ())) or None

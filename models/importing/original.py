@@ -11,6 +11,8 @@ from scipy.special import softmax
 from gatewood.models.errors import InputError
 from gatewood.models.importing.trees import Floats, Tree
 
+SEVERAL_TARGETS = "the model has several targets; train one model for each"
+
 
 class InexactError(InputError):
     """No forest computes what this model does, though one can learn from it."""
