@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gatewood.boards.board import Board, load_board
 from gatewood.kinds.aln import KIND, Settings
 from gatewood.kinds.aln.fit import fit, is_within_budget, planned_luts
-from gatewood.models.data.read import read_table, read_test_part
+from gatewood.models.data.read import read_test_part
 from gatewood.models.data.table import Table, as_table
 from gatewood.models.encoding.declared import raw_fields, rounded
 from gatewood.models.encoding.fields import RawField
@@ -65,7 +65,7 @@ def import_trees(
         raise InputError("--no-confirm is only for --luts and --board; leave it out")
     if agreement is not None and not 0 < agreement <= 1:
         raise InputError(f"agreement is {agreement}; give a share above 0 and up to 1, as 0.995")
-    original, (table, test) = open_original(model), _tables(data, y, target)
+    original, (table, test) = open_original(model), _tables(data, y, settings)
     rows = Rows.read(original, table, settings.target, settings.ignore)
     if is_sized:
         forest = _sized(rows, settings, options)
@@ -79,15 +79,15 @@ def import_trees(
     return forest
 
 
-def _tables(data: Any, y: Any, target: str | None) -> tuple[Table, Table | None]:
+def _tables(data: Any, y: Any, settings: Any) -> tuple[Table, Table | None]:
     """The rows, and any test part that their file has."""
     is_file = isinstance(data, str | PathLike)
-    table = read_table(data, "train") if is_file else as_table(data)
+    table = KIND.read(data, settings) if is_file else as_table(data)
     if not len(table):
         raise InputError("the data has no rows; give some that the model was trained on")
     if y is None:
         return table, read_test_part(data) if is_file else None
-    if target is not None or table.target is not None:
+    if settings.target is not None or table.target is not None:
         raise InputError("the data has a target, and y is another; give only one")
     return table.with_target(np.ravel(y), getattr(y, "name", None)), None
 
