@@ -46,7 +46,7 @@ def forest(
     walking, fetched, closing, finishing, holds, so_far, counted, moves, stop = (
         flag() for _ in range(9)
     )
-    asked = flag()
+    asked, fires, earlier = flag(), flag(), unsigned(len(count))
     write = WritePort(closing, unsigned(len(trees.address)), wrapping(len(count)))
 
     @always_comb
@@ -55,14 +55,16 @@ def forest(
         finishing.next = closing and is_final == 1
         holds.next = so_far and met
         stop.next = restart or done
+        fires.next = so_far and met and start <= step and step <= last
+        if step == 0:
+            earlier.next = 0
+        else:
+            earlier.next = count
 
     @always_comb
     def add() -> None:
         counted.next = finishing and step == last_step
-        if step == 0:
-            write.data.next = holds and start == 0
-        else:
-            write.data.next = count + (holds and start <= step and step <= last)
+        write.data.next = earlier + fires
 
     @always(clk.posedge)
     def walk() -> None:

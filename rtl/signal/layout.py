@@ -139,7 +139,7 @@ class Layout:
         """Those that a window writes."""
         pairs = -(-self.sizes.comparisons // 2)
         return {
-            "state": Shape.of(2 ** index_bits(self.sizes.state_words), self.model.bank.bits),
+            "state": Shape.of(self.sizes.state_words, self.model.bank.bits),
             "history": Shape.of(pairs << self.lag_bits, 2),
             "counts": Shape.of(self.sizes.trees + OVERRUN, self.count_bits),
         }
@@ -163,9 +163,7 @@ class Layout:
         return {name: Shape.of(words, sum(widths)) for (name, widths), words in pairs}
 
     def tables(self) -> Tables:
-        model, program_bits = self.model, self.shapes["program"].width
-        # The machine idles on the first instruction, whose amount is a quantity's shift.
-        program = [Instruction(Opcode.WAIT, model.shift), *self.program.instructions[1:]]
+        model = self.model
         rows = {
             "literals": [
                 (comparison % 2, comparison // 2, lag, value, place == len(tree.literals))
@@ -179,13 +177,19 @@ class Layout:
             "votes": model.vote_table.T.reshape(-1, 1).tolist(),
         }
         words = {name: [_packed(row, self.fields[name]) for row in rows[name]] for name in rows}
-        offset = OPCODE_BITS, program_bits - OPCODE_BITS
-        words["program"] = [
-            _packed(each, offset if each.opcode == Opcode.TAKE else self.fields["program"])
-            for each in program
-        ]
+        # The machine idles on the first instruction, whose amount is a quantity's shift.
+        program = [Instruction(Opcode.WAIT, model.shift), *self.program.instructions[1:]]
+        words["program"] = [*map(self._word, program)]
         shapes = self.shapes.items()
         return Tables(Table(name, wide, deep, tuple(words[name])) for name, (deep, wide) in shapes)
+
+    def _word(self, instruction: Instruction) -> int:
+        opcode, amount, source, target = instruction
+        widths, depth = self.fields["program"], self.memories["state"].depth
+        if opcode == Opcode.TAKE:
+            return _packed((opcode, amount), (OPCODE_BITS, sum(widths[1:])))
+        target = target if opcode == Opcode.COMPARE else target % depth
+        return _packed((opcode, amount, source % depth, target), widths)
 
     @property
     def beat_interval(self) -> int:

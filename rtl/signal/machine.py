@@ -11,10 +11,11 @@ from myhdl import ConcatSignal, Constant, always, always_comb, block, concat, in
 from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.lib.memory import WritePort, memory
 from gatewood.rtl.lib.pipeline import pipelined
+from gatewood.rtl.lib.registers import connect
 from gatewood.rtl.lib.schedule import schedule
 from gatewood.rtl.lib.signals import signed, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
-from gatewood.rtl.lib.wires import delay, split
+from gatewood.rtl.lib.wires import delay, join, split
 from gatewood.rtl.signal.layout import Layout
 from gatewood.rtl.signal.program import (
     AMOUNT_BITS,
@@ -63,7 +64,7 @@ def machine(
 ) -> Logic:
     """Takes a beat, and runs the program on it. After a window's last it waits for `restart`."""
     bank = layout.model.bank
-    last_step = bank.steps - 1
+    last_step, last_time = bank.steps - 1, layout.memories["state"].depth - 1
     ready, first, young = flag(True), flag(True), flag(True)
     taken, running, ending, finished, at_step, stale = (flag() for _ in range(6))
     time = wrapping(layout.address_bits)
@@ -106,7 +107,10 @@ def machine(
             first.next = True
             young.next = True
         elif finished:
-            time.next = time + 1
+            if time == last_time:
+                time.next = 0
+            else:
+                time.next = time + 1
             first.next = False
             young.next = young and time[AMOUNT_BITS:] != 2**AMOUNT_BITS - 1
 
@@ -172,18 +176,17 @@ def _sample(
     clk: Wire, taken: Wire, take: Wire, is_signed: bool, field: Wire, behind: Wire, sample: Wire
 ) -> Logic:
     """Holds a channel's word as `centred` has it, and at each `take` that of the next channel."""
-    width, low = len(sample), len(field)
-    padded = ConcatSignal(field, "0" * width)
+    width, padding, word = len(sample), len(sample) - len(field), unsigned(len(sample))
     middle = Constant(intbv((not is_signed) << width - 1)[width:])
 
     @always(clk.posedge)
     def hold() -> None:
         if taken:
-            sample.next = padded[width + low : low] ^ middle
+            sample.next = word << padding ^ middle
         elif take:
             sample.next = behind
 
-    return hold
+    return hold, connect(field, word)
 
 
 @block
@@ -191,20 +194,38 @@ def _state(
     clk: Wire, time: Wire, fetch: Fetch, source: Wire, target: Wire, result: Wire, layout: Layout
 ) -> Logic:
     """The memory of the signals, which turns with `time`."""
-    bits, writes = layout.address_bits, flag()
-    address, write = wrapping(bits), WritePort(flag(), wrapping(bits), result)
+    bits, depth, writes = layout.address_bits, layout.memories["state"].depth, flag()
+    address, write = unsigned(bits), WritePort(flag(), unsigned(bits), result)
 
     @always_comb
-    def locate() -> None:
-        address.next = fetch.source + time
-        write.address.next = target[bits:] + time
+    def decode() -> None:
         writes.next = fetch.opcode >= SUM
 
     return (
-        locate,
+        decode,
+        _turned(fetch.source, time, address, depth),
+        _turned(target(bits, 0), time, write.address, depth),
         named("writes", delay(clk, writes, write.enable, 2)),
-        named("state", memory(clk, address, source, [0] * layout.memories["state"].depth, write)),
+        named("state", memory(clk, address, source, [0] * depth, write)),
     )
+
+
+@block
+def _turned(place: Wire, time: Wire, address: Wire, depth: int) -> Logic:
+    """(place + time) % depth. The depth's trailing zeros leave only a few bits to look up."""
+    bits, low = len(address), (depth & -depth).bit_length() - 2
+    total, high = unsigned(bits + 1), unsigned(bits - low)
+    remainders = tuple(each % (depth >> low) for each in range(2 ** (bits + 1 - low)))
+
+    @always_comb
+    def add() -> None:
+        total.next = place + time
+
+    @always_comb
+    def wrap() -> None:
+        high.next = remainders[int(total[bits + 1 : low])]
+
+    return add, wrap, join([total(low, 0), high], address)
 
 
 @block
