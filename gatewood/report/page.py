@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gatewood.flows.build.folder import MODEL, REPORT, Build, read_build
 from gatewood.kinds import kind_named
-from gatewood.models.data.read import read_table, read_test_part
+from gatewood.models.data.read import read_table, read_test_part, read_training_part
 from gatewood.models.encoding import words
 from gatewood.models.errors import InputError
 from gatewood.models.faults.checks import Coverage, directed_checks
@@ -65,7 +65,7 @@ def read_trial(model: Model, data: Path, training_data: str | Path | None) -> Tr
         table=read_table(data, kind=model.kind) if test is None else test,
         source=data.absolute().name,
         origin="unknown" if test is None else "test part",
-        training=read_table(training, "train", model.kind) if training else None,
+        training=read_training_part(training, model.kind) if training else None,
         training_source=training.absolute().name if training else "",
     )
 
