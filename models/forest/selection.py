@@ -22,6 +22,7 @@ class Judge:
         rows, self._classify, self._sizer = parts.deciding, bool(examples.classes), sizer
         self._codes, self._labels = examples.codes.take(rows, axis=1), examples.labels[rows]
         self._decider = Decider(examples, parts, aim)
+        self._unsure = aim.unsure
 
     def decided(self, forest: Forest, step: float) -> Forest:
         """A classifier gets its decision points. `step` is the log odds of a vote of one."""
@@ -37,7 +38,8 @@ class Judge:
         return 1 - forest.target.score(answers, self._labels)["r2"]
 
     def size(self, forest: Forest) -> tuple[float, int]:
-        return self._sizer(compact(forest))
+        """An unfinished forest must leave room to find its lead, too."""
+        return self._sizer(compact(forest).deciding(unsure=self._unsure))
 
     def fits(self, forest: Forest) -> bool:
         size, budget = self.size(forest)
