@@ -58,7 +58,12 @@ async def exchange(host, content):
     while not pins.idle():
         await pins.wait(pins.latency)
     await pins.wait((host.session.identity.gap + 2) * pins.byte_time)
-    return pins.take()
+    reply = more = pins.take()
+    # Damage to a mark makes a load ask for the description, which takes longer.
+    while more:
+        await pins.wait(pins.latency)
+        reply += (more := pins.take())
+    return reply
 
 
 async def answers_to_a_word(host, by_hash, seed):

@@ -48,7 +48,7 @@ def renamed(model):
 
 @pytest.mark.parametrize("lang", ["verilog", "vhdl"])
 @pytest.mark.parametrize("plain", MODELS, ids=lambda model: model.kind)
-def test_names_change_nothing_but_the_manifest(plain, lang, tmp_path):
+def test_names_change_nothing_but_the_manifest_and_the_c_header(plain, lang, tmp_path):
     def files(model):
         folder = tmp_path / fingerprint(model)
         write_rtl(model, folder, lang=lang)
@@ -60,7 +60,7 @@ def test_names_change_nothing_but_the_manifest(plain, lang, tmp_path):
 
     usual, odd = files(plain), files(renamed(plain))
     assert usual.keys() == odd.keys()
-    assert [name for name in usual if usual[name] != odd[name]] == ["manifest.json"]
+    assert {name for name in usual if usual[name] != odd[name]} == {"manifest.json", "gatewood.h"}
     manifest = json.loads(odd["manifest.json"])
     assert manifest["classes"] == manifest["fields"][0]["categories"] == list(NAMES)
     assert [field["column"] for field in manifest["fields"]] == list(NAMES)
@@ -86,5 +86,5 @@ def test_no_name_reaches_a_script_or_a_tool(tmp_path, monkeypatch):
     files = {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     assert {"Makefile", "synthesis.ys", "pins.pcf", "options.f"} < files.keys()
     marked = {name for name, content in files.items() if MARK.encode() in content}
-    assert marked == {"gatewood.model"}
+    assert marked == {"gatewood.model", "gatewood.h"}
     assert calls and not [call for call in calls if MARK in call]

@@ -141,7 +141,8 @@ def test_the_files_follow_the_name(arguments, top, source, tmp_path):
     save_model(FOREST, tmp_path / "model")
     assert main(["rtl", str(tmp_path / "model"), "-o", str(tmp_path / "core"), *arguments]) == 0
     written = {path.name for path in (tmp_path / "core").iterdir()}
-    assert written == {source, f"{top}.core", "manifest.json", ".gatewood.json"}
+    header = f"{top}.h".replace("gatewood_core", "gatewood")
+    assert written == {source, header, f"{top}.core", "manifest.json", ".gatewood.json"}
     manifest = json.loads((tmp_path / "core/manifest.json").read_text())
     assert (manifest["top"], manifest["sources"]) == (top, [source])
 
