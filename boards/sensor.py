@@ -58,14 +58,14 @@ class Sensor:
     rate_hz: Annotated[float, Field(ge=0.1, le=1e7, description="a number from 0.1 to 10 million")]
     rates: Annotated[
         dict[float, Transfer], Field(description='a table such as { 100 = "2C 0A" }')
-    ] = field(default_factory=dict)
+    ] = field(default_factory=dict, hash=False)
     """For a part that keeps its own time, the transfer that sets each rate."""
     settle_samples: Annotated[int, whole(0, 1_000_000)] = 0
 
     poll: Annotated[str, text(_SOME_BYTES, f"{_BYTES}|")] = ""
     poll_reply: Annotated[str, text("made of -, 0, 1, R and L", "[-01RL ]*")] = ""
     read: Transfers = ()
-    channels: Channels
+    channels: Channels = field(hash=False)
 
     def __post_init__(self) -> None:
         if self.bus == "i2s" and (self.mode or self.setup or self.rates or self.poll or self.read):

@@ -1,6 +1,7 @@
 """Logging a sensor through its board, to a file that `gatewood train signal` takes."""
 
 import csv
+import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -31,6 +32,9 @@ from gatewood.rtl.sensors.recorder import Recorder, plan_recorder
 SILENT_SECONDS = 2
 STALE_SECONDS = 0.1
 """What a bridge sends at first may have lain in it since its port was last open."""
+
+NO_LABEL = r" *($|[=+@]|-(?![\d.]+$))"
+"""Nothing, or what a spreadsheet would take for a formula."""
 
 Batch = list[tuple[int, bytes]]
 
@@ -101,7 +105,7 @@ def record(
     """
     if seconds is not None and not 0 < seconds < inf:
         raise InputError(f"--seconds must be a number above 0, not {seconds}")
-    if label is not None and not (label.strip() and label.isprintable() and label[0] not in "=+@"):
+    if label is not None and (not label.isprintable() or re.match(NO_LABEL, label)):
         raise InputError(
             f"the label {label!r} is empty, or a spreadsheet would not read it as text"
         )

@@ -161,9 +161,9 @@ def _top_module(modules: dict[str, Any]) -> str:
 def _pins_by_name(ports: dict[str, Any], board: Board) -> Ports:
     """A port may have the name of one of the board's, of a header, or of a header's pin."""
     offered = board.ports()
-    for header, pins in board.headers.items():
-        offered[header.lower()] = tuple(pins.values())
-        offered |= {f"{header}_{label}".lower(): (pin,) for label, pin in pins.items()}
+    for header, labels in board.headers.items():
+        offered[header.lower()] = tuple(labels.values())
+        offered |= {f"{header}_{label}".lower(): (pin,) for label, pin in labels.items()}
     chosen = {}
     for name, port in ports.items():
         pins, width = offered.get(name.lower(), ()), len(port["bits"])

@@ -106,6 +106,8 @@ def plan_sensor_top(core: Core, options: CoreOptions, baud: int | None = None) -
     (board, pll), sensor = plan_clock(options), options.sensor
     program, uart = plan_sensor_pins(options, baud)
     feed = plan_feed(core.model, sensor)
+    if core.input.beats != feed.source.window:
+        raise InputError("this core does not take a sample in one beat; use --engine logic")
     names = _class_names(core.model, board)
     top = SensorTop(
         board=board, pll=pll, core=core, feed=feed, program=program, uart=uart, names=names

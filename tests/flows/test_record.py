@@ -50,13 +50,13 @@ def test_an_emulated_board_is_recorded_through_its_port(run, tmp_path, monkeypat
     monkeypatch.setattr(record, "STALE_SECONDS", 0)
     monkeypatch.setattr(record, "SILENT_SECONDS", 60)
     readings, file = np.array([[0, 4095], [4095, 0], [1234, 77], [5, 6]]), tmp_path / "a/b.csv"
-    command = f"{RECORD} mcp3202 -o {file} --label=-a,b --seconds 0.0005 --no-flash --port"
+    command = f"{RECORD} mcp3202 -o {file} --label=a,b --seconds 0.0005 --no-flash --port"
     chip = plan_recorder(load_board("icebreaker"), load_sensor("mcp3202"))
     emulate_recorder(chip, readings, lambda port: run(f"{command} {port}"), "icarus")
     header, *rows = rows_of(file)
     assert header == ["time", "ch0", "ch1", "label"]
     assert [row[0] for row in rows] == ["0.0", "0.000125", "0.00025", "0.000375"]
-    assert [row[1:] for row in rows] == [[*map(str, row), "-a,b"] for row in readings]
+    assert [row[1:] for row in rows] == [[*map(str, row), "a,b"] for row in readings]
 
 
 def test_losses_make_the_clock_jump_and_ctrl_c_keeps_the_rest(run, line, tmp_path):
