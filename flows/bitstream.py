@@ -14,11 +14,12 @@ from gatewood.boards.board import HEADER_GROUPS, Board
 from gatewood.flows.build.folder import FAILURE_LOG, REPORT, Finish, build_files, write_build
 from gatewood.flows.build.netlist_check import check_netlist
 from gatewood.flows.build.own_top import OwnProject, check_own_top, plan_own_top
-from gatewood.flows.build.project import NETLIST, Project
+from gatewood.flows.build.project import Project
 from gatewood.flows.build.readback import read_back
 from gatewood.flows.build.routing import StalledError
 from gatewood.flows.build.sensor_check import check_sensor_netlist
 from gatewood.flows.errors import FitError, MismatchError, ToolError
+from gatewood.flows.reuse import earlier_settings, refill
 from gatewood.flows.tools import require, work_folder
 from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
@@ -55,6 +56,7 @@ def build_bitstream(
     verify: bool = True,
     top: Files | None = None,
     pins: str | Path | None = None,
+    reuse: str | Path | None = None,
     rows: Words | None = None,
     checks: Checks | None = None,
     finish: Finish | None = None,
@@ -64,8 +66,11 @@ def build_bitstream(
     Raises `FitError` if the design is too large, too slow or out of time. With `verify`, raises
     `MismatchError` if the tools have built it wrongly; `rows` and `checks` are as for
     `check_netlist`. A failed build adds only its log to the folder. Whatever `finish` adds
-    arrives with the build, or neither does. `top` and `pins` are the user's own files.
+    arrives with the build, or neither does. `top` and `pins` are the user's own files. `reuse` is
+    an earlier, reloadable build, which gives the options and everything but the model.
     """
+    if reuse:
+        options, baud = earlier_settings(reuse, options, baud, top)
     folder, files = Path(folder), _listed(top)
     check_chip(options, baud, files, pins)
     core = plan_core(as_model(model), options)
@@ -84,28 +89,41 @@ def build_bitstream(
         project = (OwnProject if files else Project)(chip, work, native)
         inputs = [*files, chip.pins] if files else []
         check_output_folder(folder, build_files(chip.board, project.sources), inputs)
-        tools = project.versions()
-        try:
-            needed = _synthesise(project)
-            if verify:
-                checking = check and partial(check, work / NETLIST, chip, rows, checks)
-                results = _implement_and_verify(project, needed, time_limit, checking)
-            else:
-                results = _implement(project, needed, time_limit)
-        except (FitError, MismatchError, ToolError) as error:
-            logs = b"".join(file.read_bytes() for file in sorted(work.glob("*.log"), reverse=True))
-            with staged_folder(folder) as stage:
-                (stage / FAILURE_LOG).write_bytes(logs)
-            message = f"{error}\nThe tools' log is {folder / FAILURE_LOG}. No bitstream was written"
-            if (folder / REPORT).exists():
-                message += f": the one in {folder} is from an earlier build"
-            raise type(error)(f"{message}.") from None
-        results |= {"tools": tools, "native": native}
+        if reuse:
+            results = refill(project, Path(reuse), verify, rows)
+        else:
+            checking = check and partial(check, project.netlist, chip, rows, checks)
+            results = _build(project, folder, time_limit, verify, checking)
         results |= {"top": [file.name for file in chip.files]} if files else {}
         report = write_build(folder, project, options, results, finish)
     _advise(chip)
     log.info("%s", summary(report, folder))
     return report
+
+
+def _build(
+    project: Project,
+    folder: Path,
+    time_limit: float,
+    verify: bool,
+    checking: Callable[[], Any] | None,
+) -> dict[str, Any]:
+    tools = project.versions()
+    try:
+        needed = _synthesise(project)
+        if verify:
+            results = _implement_and_verify(project, needed, time_limit, checking)
+        else:
+            results = _implement(project, needed, time_limit)
+    except (FitError, MismatchError, ToolError) as error:
+        files = sorted(project.folder.glob("*.log"), reverse=True)
+        with staged_folder(folder) as stage:
+            (stage / FAILURE_LOG).write_bytes(b"".join(file.read_bytes() for file in files))
+        message = f"{error}\nThe tools' log is {folder / FAILURE_LOG}. No bitstream was written"
+        if (folder / REPORT).exists():
+            message += f": the one in {folder} is from an earlier build"
+        raise type(error)(f"{message}.") from None
+    return results | {"tools": tools, "native": project.native}
 
 
 def check_chip(

@@ -8,6 +8,7 @@ from typing import Any
 from gatewood.flows.bitstream import build_bitstream, check_chip
 from gatewood.flows.build.folder import PAGE, build_files
 from gatewood.flows.errors import FitError
+from gatewood.flows.reuse import earlier_settings
 from gatewood.flows.simulate import simulate
 from gatewood.flows.tools import refuse_windows
 from gatewood.holdout import Holdout, read_holdout
@@ -23,7 +24,7 @@ from gatewood.rtl.core import CoreOptions
 from gatewood.scores import Score, beats_constant, in_words
 
 ATTEMPTS = 4
-BUILD_SETTINGS = ("baud", "time_limit", "native", "verify", "top", "pins")
+BUILD_SETTINGS = ("baud", "time_limit", "native", "verify", "top", "pins", "reuse")
 
 
 def deploy(
@@ -42,6 +43,10 @@ def deploy(
     One that cannot be built is trained again, smaller.
     """
     refuse_windows()
+    if reuse := given.get("reuse"):
+        options, given["baud"] = earlier_settings(
+            reuse, options, given.get("baud"), given.get("top")
+        )
     if options.board is None:
         raise InputError("a deployment needs a board; give CoreOptions(board=load_board(name))")
     building = {name: given.pop(name) for name in BUILD_SETTINGS if name in given}

@@ -4,13 +4,14 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from gatewood.boards.board import Board, make_board
 from gatewood.boards.sensor import make_sensor
 from gatewood.flows.build.project import FAMILIES, NETLIST, Project
+from gatewood.flows.build.reuse_blanks import BLANKS
 from gatewood.models.errors import InputError
 from gatewood.models.files import staged_folder
 from gatewood.models.model import Model
@@ -68,7 +69,7 @@ def _tool_files(board: Board, sources: Sequence[str]) -> list[str]:
 
 def build_files(board: Board, sources: Sequence[str] = (f"{TOP_NAME}.v",)) -> list[str]:
     """Every name that a build for the board may write."""
-    return [*_tool_files(board, sources), MODEL, HEADER, REPORT, FAILURE_LOG]
+    return [*_tool_files(board, sources), BLANKS, MODEL, HEADER, REPORT, FAILURE_LOG]
 
 
 def write_build(
@@ -81,7 +82,7 @@ def write_build(
     """Move a finished project's files to `folder`, and return the report."""
     top: Any = project.top
     family = project.family
-    keys = asdict(top.board)
+    keys, options = asdict(top.board), replace(options, capacity=top.core.capacity)
     report = {
         "board": keys.pop("name"),
         "bitstream": family.bitstream_file,
@@ -96,10 +97,10 @@ def write_build(
     if options.sensor:
         report["sensor"] = asdict(options.sensor)
     # Files of an earlier build would otherwise pass for part of this one.
-    stale = [FAILURE_LOG, PAGE, HEADER, f"{TOP_NAME}.v", f"{TOP}.v", f"{TOP}_windows.v"]
+    stale = [FAILURE_LOG, PAGE, HEADER, BLANKS, f"{TOP_NAME}.v", f"{TOP}.v", f"{TOP}_windows.v"]
     stale += [other.bitstream_file for other in FAMILIES.values()]
     with staged_folder(folder, stale=stale) as stage:
-        for name in _tool_files(top.board, project.sources):
+        for name in _tool_files(top.board, project.sources) + [BLANKS] * bool(project.blanks):
             (stage / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(project.folder / name, stage / name)
         save_model(top.core.model, stage / MODEL)

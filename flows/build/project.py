@@ -17,6 +17,7 @@ from gatewood.boards.board import Board, Ports
 from gatewood.flows.build.constraints import lpf, pcf
 from gatewood.flows.build.crowding import thin_crowded_tiles
 from gatewood.flows.build.output_registers import NEEDED_ABOVE_HZ, use_output_registers
+from gatewood.flows.build.reuse_blanks import Blanks
 from gatewood.flows.build.routing import RouterWatch
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import LAUNCHER, complaint, reached_mhz, require, run_program, version
@@ -143,18 +144,39 @@ class Project:
         tools = {"yosys": "yosys", "nextpnr": f"nextpnr-{self.top.board.family}"}
         return {name: version(tool, native=self.native) for name, tool in tools.items()}
 
-    def synthesise(self) -> Counter[str]:
-        """Write the Verilog and the netlist, and return the resources that the netlist needs."""
-        version("yosys", native=self.native)
+    @property
+    def blanks(self) -> Blanks | None:
+        """A reloadable chip is built with noise in its tables, and then filled."""
+        core, family, work = getattr(self.top, "core", None), self.family, self.folder
+        if not (core and core.capacity):
+            return None
+        sources = [work / name for name in (*self.sources, family.constraints_file)]
+        return Blanks(sources, work / NETLIST, work / family.routed_file, self.top.board.family)
+
+    @property
+    def netlist(self) -> Path:
+        """With the model in it, from synthesis on."""
+        return self.blanks.real_netlist if self.blanks else self.folder / NETLIST
+
+    def write_sources(self) -> None:
         reading, constraints = self._write_design()
         # Only a core that multiplies gets the option, which also changes how sums are mapped.
         core = getattr(self.top, "core", None)
         script = [*reading, *self.family.synthesis(bool(core and core.details().get("dsps")))]
         (self.folder / "synthesis.ys").write_text("\n".join([*script, ""]))
         (self.folder / self.family.constraints_file).write_text(constraints)
+
+    def synthesise(self) -> Counter[str]:
+        """Write the Verilog and the netlist, and return the resources that the netlist needs."""
+        version("yosys", native=self.native)
+        self.write_sources()
+        if self.blanks:
+            self.blanks.before_synthesis()
         self._make_or_fail(NETLIST, "yosys")
         if self.top.clock_hz > NEEDED_ABOVE_HZ:
             use_output_registers(self.folder / NETLIST, TOP_NAME)
+        if self.blanks:
+            self.blanks.after_synthesis()
         cells = json.loads((self.folder / NETLIST).read_bytes())["modules"][TOP_NAME]["cells"]
         return _resources(Counter(cell["type"] for cell in cells.values()))
 
@@ -202,7 +224,11 @@ class Project:
             return run_program(command, self.folder, timeout=timeout, on_line=follow)
 
     def pack(self) -> Path:
+        if self.blanks:
+            self.blanks.before_packing()
         self._make_or_fail(self.family.bitstream_file, self.family.packer)
+        if self.blanks:
+            self.blanks.after_packing()
         return self.folder / self.family.bitstream_file
 
     def _make_or_fail(self, target: str, tool: str) -> None:

@@ -32,6 +32,7 @@ def write_gate_level(top: Chip, level: str, folder: Path, build: Path | None = N
                 shutil.copyfile(built.netlist, work / NETLIST)
             else:
                 project.synthesise()
+                project.netlist.replace(work / NETLIST)
             verilog = netlist_verilog(work / NETLIST)
         else:
             _check_readable(top.board)

@@ -28,9 +28,9 @@ def add_data(parser: ArgumentParser) -> None:
     )
 
 
-def add_folder(parser: ArgumentParser) -> None:
+def add_folder(parser: ArgumentParser, *, required: bool = True) -> None:
     parser.add_argument(
-        "-o", "--output", metavar="DIR", type=Path, required=True, help="the folder to write"
+        "-o", "--output", metavar="DIR", type=Path, required=required, help="the folder to write"
     )
 
 

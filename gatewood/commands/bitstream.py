@@ -34,6 +34,12 @@ def add_build_arguments(parser: ArgumentParser) -> None:
         help="its .pcf or .lpf (default: the one beside it, or else the board's pins by name)",
     )
     parser.add_argument(
+        "--reuse",
+        metavar="DIR",
+        type=Path,
+        help="put the model into this earlier, reloadable build, whose board and options it takes",
+    )
+    parser.add_argument(
         "--time-limit",
         type=positive,
         metavar="SECONDS",
@@ -52,14 +58,24 @@ def add_build_arguments(parser: ArgumentParser) -> None:
 
 def build_settings(args: Namespace) -> dict[str, Any]:
     """The keyword arguments of `build_bitstream` that the user gave."""
-    names = "baud", "time_limit", "native", "verify", "top", "pins"
+    names = "baud", "time_limit", "native", "verify", "top", "pins", "reuse"
     return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def output_from(args: Namespace) -> Path:
+    """Only with --reuse may the folder and the board be left out."""
+    from gatewood.models.errors import InputError
+
+    for option, value in ("-o/--output", args.output), ("--board", args.board):
+        if not (value or args.reuse):
+            raise InputError(f"{option} is required, unless --reuse names an earlier build")
+    return args.output or args.reuse
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    add_folder(parser)
-    add_core_options(parser, board_required=True)
+    add_folder(parser, required=False)
+    add_core_options(parser)
     add_build_arguments(parser)
 
 
@@ -67,5 +83,5 @@ def run(args: Namespace) -> None:
     from gatewood.flows.bitstream import build_bitstream
     from gatewood.models.modelfile import load_model
 
-    options = core_options_from(args)
-    build_bitstream(load_model(args.model), options, args.output, **build_settings(args))
+    folder, options = output_from(args), core_options_from(args)
+    build_bitstream(load_model(args.model), options, folder, **build_settings(args))

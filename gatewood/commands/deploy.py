@@ -10,14 +10,14 @@ from gatewood.commands._arguments import (
     core_options_from,
 )
 from gatewood.commands._settings import add_kind, given_settings
-from gatewood.commands.bitstream import add_build_arguments, build_settings
+from gatewood.commands.bitstream import add_build_arguments, build_settings, output_from
 from gatewood.commands.flash import add_flash_arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_data(parser)
-    add_folder(parser)
-    add_core_options(parser, board_required=True)
+    add_folder(parser, required=False)
+    add_core_options(parser)
     add_kind(parser)
     add_simulator(parser)
     add_build_arguments(parser)
@@ -30,6 +30,7 @@ def run(args: Namespace) -> None:
     from gatewood.flows.flash import flash
     from gatewood.scores import measure
 
+    args.output = output_from(args)
     report = deploy(
         args.data,
         core_options_from(args),
