@@ -54,7 +54,7 @@ def forest(data: dict, seed: int, args: argparse.Namespace, name: str) -> dict:
 
 
 def minirocket(data: dict) -> dict:
-    """10,000 kernels on standardised channels, and a ridge that is chosen on a fifth of the rows."""
+    """10,000 kernels on standardised channels, and a ridge chosen on a fifth of the rows."""
     from aeon.transformations.collection.convolution_based import MiniRocket
 
     x = data["x_train"].astype(np.float32)
