@@ -22,6 +22,7 @@ _MODULES = {
     "build_bitstream": "gatewood.flows.bitstream",
     "deploy": "gatewood.deployment",
     "flash": "gatewood.flows.flash",
+    "import_trees": "gatewood.importing",
     "load_board": "gatewood.boards.board",
     "load_model": "gatewood.models.modelfile",
     "load_sensor": "gatewood.boards.sensor",
