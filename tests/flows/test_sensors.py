@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from random_models import random_forest
-from sensor_models import options_for, raw_forest
+from random_signals import random_signal_model, random_windows
+from sensor_models import options_for, raw_forest, signal_model
 
 from gatewood.boards.board import built_in_boards, load_board
 from gatewood.boards.sensor import load_sensor
@@ -113,3 +114,29 @@ def test_a_bad_sensor_file_is_refused(tmp_path, base, keys, complaint):
     (file := tmp_path / "mine.toml").write_text(f'extends = "{base}"\n{keys}')
     with pytest.raises(InputError, match=complaint):
         check_chip(options_for(load_sensor(file)))
+
+
+@pytest.mark.parametrize(
+    ("model", "sensor", "complaint"),
+    [
+        (signal_model(rate=50.0), "adxl345", "learned from 50 samples.*rate_hz = 50"),
+        (signal_model(("int16*0.001",) * 3), "adxl345", r"step differs.*'int13\*0.0039'"),
+        (signal_model(("int16",) * 2), "adxl345", "x0, x1 are not those of adxl345"),
+        (
+            signal_model(("int16",), hop=1),
+            replace(load_sensor("inmp441"), rate_hz=46_875),
+            "the core keeps up with [\\d,]+ samples",
+        ),
+        (random_signal_model(words=("int16",), classes=0), "inmp441", "gives a quantity"),
+    ],
+)
+def test_a_signal_model_that_does_not_suit_the_sensor_is_refused(model, sensor, complaint):
+    with pytest.raises(InputError, match=complaint):
+        top_for(model, options_for(sensor, link="none"))
+
+
+def test_an_adc_s_samples_are_widened_and_cut_into_overlapping_windows():
+    top = top_for(signal_model(("int16", "uint12"), rate=8100.0), options_for("mcp3202"))
+    [readings] = random_windows(top.feed.sensor.words, 32, 1, np.random.default_rng(0))
+    inputs = top.feed.inputs(readings)
+    assert len(simulate_sensor(top, inputs[::2], rows=2, simulator="icarus")["shown"]) == 3
