@@ -141,7 +141,7 @@ def _coded_row(columns: tuple[str, ...], layout: list[dict[str, Any]], spans: li
         line = (_number(field.get(key, 0)) for key in ("offset", "scale"))
         run = len(table), len(listed)
         fields.append((places[field["column"]], span, f"'{rule}'", *limits, *run, *line))
-        table += listed
+        table.extend(listed)
     meaning = "A row has these columns' values. A missing one is NAN."
     texts = tuple(map(_number, numbers or [0]))
     return _Row(meaning, "double", fields, len(columns), 1, columns, texts, tuple(categories))

@@ -132,7 +132,8 @@ def plan_load(model: Model, described: bytes) -> Core:
     )
     core = plan_core(model, options)
     planned, sizes = design_of(core), ("score_bits", "unsure_lead")
-    check_fit(*({name: each.get(name, 0) for name in sizes} for each in (planned, design)), sizes)
+    needs, held = ({name: each.get(name, 0) for name in sizes} for each in (planned, design))
+    check_fit(needs, held, exact=sizes)
     if planned != design:
         raise InputError(
             "the board's circuit is not the one that this Gatewood plans for the model; "

@@ -50,8 +50,8 @@ def plan_pace(core: Core, transport: Transport) -> Identity:
         threshold=byte_count(core.threshold_bits),
     )
     if core.capacity:
-        sizes = {"answer": answer_bytes(core), "description": len(description(core))}
-        identity = replace(identity, design=design_crc(core), **sizes)
+        answer, described = answer_bytes(core), len(description(core))
+        identity = replace(identity, answer=answer, description=described, design=design_crc(core))
 
     # A slow core's interval is mostly that of its beats, which the pauses see to.
     work = core.latency + core.beat_interval if core.beat_interval else core.interval
