@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import fields, replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -64,7 +65,7 @@ def _reusable(folder: str | Path) -> Build:
 
 def refill(project: Project, folder: Path, verify: bool, rows: Words | None) -> dict[str, Any]:
     """Make a project's files from the build in `folder`, and return the report's results."""
-    report, work, family = _reusable(folder).report, project.folder, project.family
+    report, work = _reusable(folder).report, project.folder
     project.write_sources()
     for name in KEPT_FILES:
         shutil.copyfile(folder / name, work / name)
@@ -78,18 +79,36 @@ def refill(project: Project, folder: Path, verify: bool, rows: Words | None) -> 
             f"this chip differs from that of {folder} in more than its block RAM, as it may with "
             f"other sources or another version of Gatewood; {_AFRESH}"
         )
+    with ThreadPool(1) as pool:
+        packing = pool.apply_async(_pack, (project, verify))
+        try:
+            sent = _check(project, rows) if verify else 0
+        finally:
+            packing.wait()
+    results = {key: report[key] for key in KEPT_RESULTS}
+    return results | packing.get() | {"reused": {"words": sent}}
+
+
+def _pack(project: Project, verify: bool) -> dict[str, int]:
+    """Through make, the tools would start again from the Verilog."""
+    work, family = project.folder, project.family
     arguments = [*family.packer_options, family.routed_file, family.bitstream_file]
     run_tool(family.packer, arguments, work, native=project.native)
-    results = {key: report[key] for key in KEPT_RESULTS} | {"reused": {"words": 0}}
-    if verify and isinstance(project.top, Top):
-        sent = send_words(work / NETLIST, project.top, _some_words(project.top.core.model, rows))
-        results["reused"]["words"] = sent
-        log.info("The refilled netlist matches the golden model on %d words.", sent)
-    if verify and project.top.board.family == "ecp5":
-        files = work / family.bitstream_file, work / family.routed_file
-        results["read_back"] = read_back(*files, project.native)
-        log.info("The bitstream reads back as it was filled.")
-    return results
+    if not (verify and project.top.board.family == "ecp5"):
+        return {}
+    settings = read_back(work / family.bitstream_file, work / family.routed_file, project.native)
+    log.info("The bitstream reads back as it was filled.")
+    return {"read_back": settings}
+
+
+def _check(project: Project, rows: Words | None) -> int:
+    """The number of words that the netlist has answered."""
+    if not isinstance(top := project.top, Top):
+        log.info("The refilled netlist is not simulated, since no host speaks to this chip.")
+        return 0
+    sent = send_words(project.folder / NETLIST, top, _some_words(top.core.model, rows))
+    log.info("The refilled netlist matches the golden model on %d words.", sent)
+    return sent
 
 
 def _some_words(model: Model, rows: Words | None) -> Words:
