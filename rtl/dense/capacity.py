@@ -19,8 +19,9 @@ def capacity_of(model: Dense, layout: LaneLayout) -> Capacity:
     shape = layout.shape
     products = 2 * TOP * 128 * max(inputs for inputs, _ in shape.layers)
     sum_bits = 1 + max(2 * products, largest_sum(model)).bit_length()
-    sizes = _sizes(shape.fields, shape.ramps, shape.units, sum_bits)
-    return _fixed(model) | sizes | {"lanes": layout.lanes}
+    sizes = {"fields": shape.fields, "ramps": shape.ramps, "sum_bits": sum_bits}
+    # A board has little room for its capacity, so the layers share one entry.
+    return _fixed(model) | sizes | {"units": "-".join(map(str, shape.units)), "lanes": layout.lanes}
 
 
 def layout_of(model: Dense, capacity: Capacity) -> LaneLayout:
@@ -29,9 +30,10 @@ def layout_of(model: Dense, capacity: Capacity) -> LaneLayout:
     fields, ramps, units, _ = shape = model.shape
     if capacity["ramps"] and not ramps:
         fields, ramps = -(-fields // 2), fields
-    check_fit(_sizes(fields, ramps, units, 1 + largest_sum(model).bit_length()), capacity)
-    fields, ramps, *held = (int(capacity[name]) for name in _sizes(0, 0, units, 0))
-    shape = shape._replace(fields=fields, ramps=ramps, units=tuple(held[:-1]))
+    held = tuple(map(int, str(capacity["units"]).split("-")))
+    needs = {"fields": fields, "ramps": ramps, "sum_bits": 1 + largest_sum(model).bit_length()}
+    check_fit(needs | _by_layer(units), {**capacity, **_by_layer(held)})
+    shape = shape._replace(fields=int(capacity["fields"]), ramps=int(capacity["ramps"]), units=held)
     return LaneLayout(shape, int(capacity["lanes"]), reloadable=True)
 
 
@@ -46,6 +48,5 @@ def _fixed(model: Dense) -> dict[str, int | str]:
     return fixed | answer_needs(answer) | {"quantity_bits": 0 if answer.classes else answer.bits}
 
 
-def _sizes(fields: int, ramps: int, units: tuple[int, ...], sum_bits: int) -> dict[str, int]:
-    layers = {f"units_in_layer_{number}": count for number, count in enumerate(units, 1)}
-    return {"fields": fields, "ramps": ramps, **layers, "sum_bits": sum_bits}
+def _by_layer(units: tuple[int, ...]) -> dict[str, int]:
+    return {f"units_in_layer_{number}": count for number, count in enumerate(units, 1)}
