@@ -1,5 +1,7 @@
 """What a signal's core takes, estimated before anything is built, as fitted to Yosys's results."""
 
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from gatewood.boards.board import Board
@@ -9,14 +11,17 @@ from gatewood.models.signal.bank import NO_REFERENCE, Operation
 from gatewood.models.signal.golden import SignalForest
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.schedule import stage_period
-from gatewood.rtl.lib.votes.layout import _rom
+from gatewood.rtl.lib.votes.layout import _rom as rom_blocks
+from gatewood.rtl.lib.votes.size import adder_luts
 from gatewood.rtl.needs import Needs
 from gatewood.rtl.reloading import with_loading
-from gatewood.rtl.signal.gates import Plan
+from gatewood.rtl.signal.gates import Plan, longest_delays
 from gatewood.rtl.signal.layout import Layout
 
 ENGINES = ("stored", "logic")
 WIDEST_WORD = 32
+MACHINE_LUTS, LUTS_A_BIT, WRITE_LUTS, BARE_CELLS = 250, 11, 100, 60
+CONTROL_LUTS, SLOT_LUTS = 20, 3
 
 
 class SignalNeeds(NamedTuple):
@@ -44,13 +49,6 @@ def needs(model: SignalForest, options: CoreOptions) -> SignalNeeds:
     return stored_needs(Layout.of(model), family)
 
 
-def stored_needs(layout: Layout, family: str = "ice40") -> SignalNeeds:
-    shapes = (layout.memories | layout.shapes).values()
-    rams = sum(_rom(*shape, family)[0] for shape in shapes)
-    luts = 380 + 12 * layout.model.bank.bits + layout.model.beat_bits
-    return SignalNeeds(luts, luts + 120 * (family == "ice40"), rams, layout.interval)
-
-
 def shortfall(needs: SignalNeeds, board: Board, reloadable: bool = False) -> str:
     """Why the board is too small, or nothing if it is not."""
     whole = Needs(needs.cells, needs.block_rams)
@@ -66,22 +64,77 @@ def check_room(needs: SignalNeeds, board: Board, engine: str, reloadable: bool =
         )
 
 
+def stored_needs(layout: Layout, family: str = "ice40") -> SignalNeeds:
+    shapes = (layout.memories | layout.shapes).values()
+    luts = cells = _machine_luts(layout) + _bank_luts(layout, "ecp5")
+    if family == "ice40":
+        bare = (
+            BARE_CELLS + layout.sizes.scaler_bits + layout.model.bank.bits + 2 * layout.target_bits
+        )
+        bare += layout.total_bits * (1 if layout.model.answer.is_plain else 4)
+        cells = _machine_luts(layout) + _bank_luts(layout, family) + bare
+    rams = sum(rom_blocks(*shape, family)[0] for shape in shapes)
+    return SignalNeeds(luts, cells, rams, layout.interval)
+
+
+def _machine_luts(layout: Layout) -> int:
+    model, scaler, total = layout.model, layout.sizes.scaler_bits, layout.total_bits
+    words, answer = model.source.words, model.answer
+    luts = MACHINE_LUTS + LUTS_A_BIT * model.bank.bits + 4 * layout.address_bits + 2 * total
+    luts += (len(words) - 1) * max(word.bits for word in words) + model.bank.stride.bit_length()
+    luts += layout.doubles * (scaler + model.bank.bits) + layout.has_offsets * adder_luts(scaler)
+    if not answer.is_plain:
+        luts += total * ((1 if answer.classes == 2 else 4) + bool(answer.unsure))
+    if layout.reloadable:
+        luts += WRITE_LUTS + 4 * total * (not answer.classes)
+    return luts + answer.index_bits
+
+
+def _bank_luts(layout: Layout, family: str) -> int:
+    """A deep memory is several banks, between which each bit is chosen, and each has an enable."""
+    shapes = (layout.memories | layout.shapes).values()
+    return sum((3 * rom_blocks(*each, family)[1] // 4) * (each.width + 2) for each in shapes)
+
+
 def logic_luts(plan: Plan) -> dict[str, int]:
-    return {"all": logic_needs(plan, "ecp5").luts}
+    """By part."""
+    bank, bits = plan.model.bank, plan.model.bank.bits
+    filters = {
+        Operation.SUM: adder_luts(bits + 1),
+        Operation.DIFFERENCE: adder_luts(bits + 1),
+        Operation.AVERAGE: adder_luts(bits + 1) + adder_luts(bits) + bits,
+        Operation.ENVELOPE: adder_luts(bits) + adder_luts(bits - 1) + bits - 1,
+    }
+    ratios = sum(reference != NO_REFERENCE for _, reference in plan.thresholds)
+    logarithms = plan.logarithms.luts + ratios * adder_luts(plan.logarithm_bits + 1)
+    voting = Counter(map(plan.voting.netlist.part_of, plan.voting.wires))
+    totals = sum(map(adder_luts, plan.total_bits))
+    return {
+        "control": CONTROL_LUTS + bank.stride.bit_length() + SLOT_LUTS * plan.slots,
+        "filters": plan.scaling.luts + sum(filters[each.operation] for each in bank.filters),
+        "comparisons": logarithms + plan.comparing.luts,
+        "trees": voting["tree"],
+        "votes": voting["vote"] + totals + plan.answering.luts,
+    }
 
 
 def logic_needs(plan: Plan, family: str) -> SignalNeeds:
-    model = plan.model
-    bank, even = model.bank, model.bank.bits + model.bank.bits % 2
-    combs = [each.amount for each in bank.filters if each.operation < Operation.AVERAGE]
-    luts = 50 + len(combs) * (bank.bits + 2 - bank.bits % 2)
-    luts += (len(bank.filters) - len(combs)) * (2 * even + bank.bits)
-    pairs = {each[:2] for each in bank.comparisons if each.reference != NO_REFERENCE}
-    luts += 8 * len(pairs) + (2 * bank.bits + 3) * len({each for pair in pairs for each in pair})
-    luts += sum(3 if each[:2] in pairs else 4 for each in bank.comparisons)
-    luts += 2 * len(model.trees)
-    columns = 1 if len(model.biases) == 2 else len(model.biases)
-    luts += columns * (3 * len(model.trees) + 16 + 30 * (columns > 1))
-    return SignalNeeds(
-        luts, luts + (luts + sum(combs) * bank.bits) * (family == "ice40"), 0, bank.window
-    )
+    luts = sum(logic_luts(plan).values())
+    cells = luts + (family == "ice40") * _bare_flip_flops(plan)
+    return SignalNeeds(luts, cells, 0, plan.model.bank.window)
+
+
+def _bare_flip_flops(plan: Plan) -> int:
+    """On iCE40 one with no LUT before it takes a cell, and so does a subtrahend's bit."""
+    bank, clocks = plan.model.bank, plan.clocks
+    delays = longest_delays(bank)
+    words = sum(delays.values()) + sum(each.operation != Operation.SUM for each in bank.filters)
+    words += sum(abs(clocks[each.first] - clocks[each.second]) for each in bank.filters)
+    words += sum(plan.operand_clock - clocks[each] for each in {*chain(*plan.thresholds)} - {-1})
+    literals = sorted(each for tree in plan.model.trees for each in tree.literals)
+    history = sum({comparison: lag for comparison, lag, _ in literals}.values())
+    pipelines = plan.scaling, plan.logarithms, plan.comparing, plan.voting, plan.answering
+    stages = sum(len(stage.registered) for each in pipelines for stage in each.stages)
+    flags = bank.steps + 4 * plan.answer_clock + max([0, *delays.values()]) + sum(clocks)
+    answers = 2 * sum(plan.total_bits) + plan.slots * plan.model.output_bits
+    return words * bank.bits + history + stages + flags + answers
