@@ -42,16 +42,12 @@ def check_sensor_netlist(
         inputs = inputs[: len(given)]
         if len(given) < due:
             raise netlist_fault(f"it answers {len(given)} of {due} windows")
-        if len(inputs) and not np.array_equal(
-            given[: len(inputs)], top.shown(model.evaluate(inputs))
-        ):
+        if len(inputs) and (given[: len(inputs)] != top.shown(model.evaluate(inputs))).any():
             raise netlist_fault("its pins show a wrong class")
         checked.append(inputs)
     inputs = np.concatenate(checked)
     if not len(inputs):
-        log.info(
-            "The netlist is not checked: a window of %s takes too many clocks.", feed.sensor.name
-        )
+        log.info("The netlist is not checked: a window takes too many clocks at this rate.")
         return None
     log.info("The synthesised netlist matches the golden model on %s windows.", f"{len(inputs):,}")
     return {"words": len(inputs), "coverage": checks.coverage(inputs)._asdict()}

@@ -28,6 +28,10 @@ BENCH = "gatewood.cocotb_tests.sensor_bench"
 QUICK_ROWS = 3
 
 
+class _ServedError(Exception):
+    """Ends an emulator, which would otherwise run for ever."""
+
+
 def simulate_sensor(
     top: SensorTop,
     inputs: Words,
@@ -52,14 +56,8 @@ def simulate_sensor(
         [*shown, line_of(line).decode()]
         for shown, line in zip(top.shown(outputs).tolist(), lines, strict=True)
     ]
-    period, source = _period(top), top.feed.source
-    samples = top.program.sensor.settle_samples + max(source.window, source.hop) + 4
-    patience = (
-        samples * period
-        + 2 * (top.reset_clocks + top.core.latency + top.program.opening_clocks) / top.clock_hz
-    )
     with work_folder() as folder:
-        job = _job(top, readings, answers, folder, patience=patience)
+        job = _job(top, readings, answers, folder, patience=_patience(top))
         tool = ensure_simulator(simulator) if simulator else default_simulator("verilator")
         if level == "board":
             sources = [write_verilog(top, TOP_NAME, folder)]
@@ -77,15 +75,8 @@ def simulate_sensor(
         finally:
             if waves:
                 bench.save_waves(Path(waves))
-    log.info(
-        "With a simulated %s, the %s shows the golden model's classes under %s: %s.",
-        *(
-            job.part,
-            level,
-            tool.name,
-            ", ".join(map(repr, lines[:10])) + " and so on" * (len(lines) > 10),
-        ),
-    )
+    shown = ", ".join(map(repr, lines[:10])) + " and so on" * (len(lines) > 10)
+    log.info("The %s shows the golden model's classes under %s: %s.", level, tool.name, shown)
     summary = {"level": level, "simulator": tool.name, "words": {"rows": len(lines)}}
     return summary | {"coverage": checks.coverage(windows)._asdict(), "shown": lines}
 
@@ -98,12 +89,9 @@ def emulate_recorder(
 ) -> None:
     """The part plays the readings. The board serves while `on_ready` has its port's name."""
 
-    class FinishedError(Exception):
-        pass
-
     def serve(port: str) -> None:
         on_ready(port)
-        raise FinishedError
+        raise _ServedError
 
     with work_folder() as folder:
         job = _job(chip, readings, [], folder, is_recorder=True)
@@ -111,7 +99,7 @@ def emulate_recorder(
         bench = Bench(tool, [write_verilog(chip, TOP_NAME, folder)], TOP_NAME, folder)
         try:
             bench.run(BENCH, job, serve)
-        except FinishedError:
+        except _ServedError:
             return
     raise ToolError("the simulated board stopped")
 
@@ -126,6 +114,14 @@ def _period(chip: SensorTop | Recorder) -> float:
     program = chip.program
     fast = 1.1 * max(chip.least_sample_clocks, program.busy_clocks)
     return float(fast if program.sensor.poll else program.sample_clocks) / chip.clock_hz
+
+
+def _patience(top: SensorTop) -> float:
+    """Enough for the first answer, and so for any."""
+    source, program = top.feed.source, top.program
+    samples = program.sensor.settle_samples + max(source.window, source.hop) + 4
+    clocks = top.reset_clocks + program.opening_clocks + top.core.latency
+    return samples * _period(top) + 2 * clocks / top.clock_hz
 
 
 def _job(

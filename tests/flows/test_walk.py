@@ -34,5 +34,5 @@ def test_recordings_become_a_bitstream_that_shows_their_classes(
         take = np.loadtxt(f"takes/{label}1.csv", delimiter=",", skiprows=1, usecols=range(4))
         assert np.array_equal(take, np.column_stack([np.arange(SAMPLES) / 100, counts]))
     assert json.loads(Path("build/steps/report.json").read_text())["sensor"]["name"] == "adxl345"
-    shown = said["sim"].partition("the bitstream shows the golden model's classes")[2]
+    shown = said["sim"].partition("The bitstream shows the golden model's classes")[2]
     assert set(re.findall(r"'(\w+)'", shown)) == {"run", "walk"}
