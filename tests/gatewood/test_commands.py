@@ -81,7 +81,7 @@ def test_an_answer_that_is_a_formula_is_printed_as_text(gatewood):
     gatewood("train", "aln", "odd.csv", "-o", "odd.model")
     assert gatewood("predict", "odd.model", "odd.csv").out == "'=cmd|x!A1\n-\n" * 20
     said = gatewood("predict", "odd.model", "odd.csv", "--json")
-    assert (said.out.splitlines()[0], said.err) == ('{"answer": "=cmd|x!A1"}', "")
+    assert (json.loads(said.out.splitlines()[0])["answer"], said.err) == ("=cmd|x!A1", "")
 
 
 def test_rtl_and_sim(gatewood, model):
