@@ -39,6 +39,14 @@ class Examples:
     """Each example's raw values, if they are a picture that training may distort."""
     times: NDArray | None = None
     groups: NDArray[np.intp] | None = None
+    rows: NDArray[np.intp] | None = None
+    """Each example's index in the table that it was read from."""
+
+    def take(self, indices: NDArray) -> "Examples":
+        arrays = {name: getattr(self, name) for name in ("labels", "times", "groups", "rows")}
+        taken = {name: array[indices] for name, array in arrays.items() if array is not None}
+        pictures = self.pictures[indices] if self.pictures.size else self.pictures
+        return replace(self, codes=self.codes.take(indices, axis=1), pictures=pictures, **taken)
 
     @property
     def is_truth_table(self) -> bool:
@@ -82,11 +90,11 @@ def read_examples(
 
     With `image`, each row is a picture of that height and width.
     """
-    _, inputs, labels, classes = _labelled(table, target, task, roles)
+    rows, inputs, labels, classes = _labelled(table, target, task, roles)
     span = f"a quantity of {labels.min():g} to {labels.max():g}"
     kind = f"{len(classes)} classes" if classes else span
     log.info("Taking %r as %s, from %s rows.", inputs.target, kind, f"{len(labels):,}")
-    examples = _examples(inputs, labels, classes)
+    examples = replace(_examples(inputs, labels, classes), rows=rows)
     return replace(examples, pictures=_pictures(inputs.features, *image)) if image else examples
 
 
