@@ -79,6 +79,10 @@ def plan_feed(model: Any, sensor: Sensor) -> Feed:
             f"this {model.kind} model cannot take a sensor's raw samples; use `train signal`, or "
             "`train aln` with --inputs, on a file from `gatewood record`"
         )
+    return match(source, sensor)
+
+
+def match(source: Source, sensor: Sensor) -> Feed:
     feed = Feed(sensor, source, channel_order(source.channels, sensor))
     for name, channel, word in zip(source.channels, feed.order, source.words, strict=True):
         _check_word(name, word, sensor.words[channel], sensor)

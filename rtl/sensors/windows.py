@@ -37,8 +37,8 @@ class Windows:
     @classmethod
     def before(cls, core: Core, window: int, hop: int) -> Self:
         """The memory holds the overlap, and what arrives while the core works out an answer."""
-        waiting = ceil(core.latency * min(hop, window) / core.interval) + SPARE_SAMPLES
-        depth = max(SHALLOWEST_BLOCK_ROM, 2 ** index_bits(max(0, window - hop) + waiting))
+        waiting = ceil(core.latency * min(hop, window) / core.interval)
+        depth = depth_for(window, hop, waiting)
         in_flight = core.latency // window + 4
         return cls(window=window, hop=hop, bits=core.input.bits, depth=depth, in_flight=in_flight)
 
@@ -46,6 +46,11 @@ class Windows:
         """The block as a module of its own."""
         streams = Samples(self.bits), Stream(self.bits)
         return windows(flag(), reset_signal(), *streams, flag(), flag(), flag(), self)
+
+
+def depth_for(window: int, hop: int, waiting: int) -> int:
+    held = max(0, window - hop) + waiting + SPARE_SAMPLES
+    return max(SHALLOWEST_BLOCK_ROM, 2 ** index_bits(held))
 
 
 def windows_of(core: Core) -> Windows | None:
