@@ -58,7 +58,7 @@ def margins(totals: NDArray, positive: int) -> NDArray:
 class Answers(NamedTuple):
     """The fields of some answer words. One that the words lack is None."""
 
-    index: NDArray
+    index: NDArray  # type: ignore[assignment]
     unsure: NDArray | None
     score: NDArray | None
 
@@ -68,7 +68,7 @@ class AnswerWord:
     """From the lowest bit: the class's index, a bit for `unsure` if there is one, and the score."""
 
     classes: int
-    """None, for a quantity, whose code then stands in the place of the index."""
+    """0 for a quantity, whose code then stands in the place of the index."""
     index_bits: int
     unsure: int = 0
     score_bits: int = 0

@@ -81,7 +81,7 @@ def part_rows(examples: Any, share: float, rng: np.random.Generator, aim: Aim = 
     training, held, method, _ = examples.split(share, rng)
     log.info("Validation rows: %s.", method)
     if aim.false_alarms:
-        _check_rate(aim.false_alarms, np.count_nonzero(labels[held] != aim.positive))
+        _check_rate(aim.false_alarms, int(np.sum(labels[held] != aim.positive)))
     held = held if held.size else training
     for rare in rare_classes(labels):
         least = min(np.count_nonzero(labels[side] == rare) for side in (training, held))

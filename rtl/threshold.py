@@ -55,7 +55,8 @@ def with_threshold(core: Core) -> Core:
     if not (isinstance(core.model, Scoring) and core.model.decision.adjustable):
         return core
     plan = {field.name: getattr(core, field.name) for field in fields(Core)}
-    return AdjustableCore(**plan | {"threshold_bits": core.model.answer.score_bits}, scored=core)
+    plan["threshold_bits"] = core.model.answer.score_bits
+    return AdjustableCore(**plan, scored=core)
 
 
 @block

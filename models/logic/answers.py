@@ -52,7 +52,7 @@ def _of_two(netlist: Netlist, votes: Terms, bias: int, word: AnswerWord) -> Numb
 
 
 class _Leader(NamedTuple):
-    index: Number
+    number: Number
     best: Number
     second: Number
 
