@@ -105,9 +105,13 @@ class ForestFaults(Faults):
         scores = tally(literals, gates, votes, biases)
         good = literals, run_gates(gates, literals), scores.T.copy(), leaders(scores)
         codes = np.ascontiguousarray(codes)
-        self.work += len(codes) * (self._word_work + len(faults) / 20)
         chosen = self._conditions[faults], self._rows[faults]
-        return simulate_forest(codes, *good, gates, votes, *self._behind, *chosen, shown)
+        distances, nearest, weighed = simulate_forest(
+            codes, *good, gates, votes, *self._behind, *chosen, shown
+        )
+        # Where votes are fine, most faults move a score on most words, and seldom the answer.
+        self.work += max(len(codes) * (self._word_work + len(faults) / 20), weighed)
+        return distances, nearest
 
     def excite(self, codes: Codes, faults: NDArray, distances: NDArray, seed: int) -> None:
         rows, goals = self._rows[faults], self._conditions[faults]

@@ -53,18 +53,19 @@ def simulate_forest(
     conditions: NDArray,
     faults: NDArray,
     shown: NDArray,
-) -> tuple[NDArray, NDArray]:
+) -> tuple[NDArray, NDArray, int]:
     """Faults come grouped by site. Inverting a site once, in all the words, serves all of its own.
 
     `cones` and `reached` are the gates and votes behind each signal, as compressed sparse rows.
-    The sites after the signals lower and raise each score by one.
+    The sites after the signals lower and raise each score by one. It also counts the scores and
+    votes that it weighs.
     """
     distances, nearest = np.full(len(faults), FAR), np.zeros(len(faults), np.int64)
     signals, length, candidates = len(literals) + len(outputs), literals.shape[1], scores.shape[1]
     good = np.concatenate((literals, outputs))
     faulty, changes = good.copy(), np.zeros(candidates, np.int64)
     passes, acts = np.empty(length, np.uint64), np.empty(length, np.uint64)
-    site, cone, changed = -1, cones[1][:0], reached[1][:0]
+    site, cone, changed, weighed = -1, cones[1][:0], reached[1][:0], 0
     for fault in range(len(faults)):
         if faults[fault, SITE] != site:
             if 0 <= site < signals:
@@ -96,6 +97,7 @@ def simulate_forest(
                 word = 64 * i + np.int64(place)
                 if word >= len(codes) or (field >= 0 and codes[word, field] != code):
                     continue
+                weighed += candidates + len(changed)
                 for candidate in range(candidates):
                     changes[candidate] = 0
                 if site < signals:
@@ -123,7 +125,7 @@ def simulate_forest(
                 least, nearest[fault] = UNEXCITED, word
                 break
         distances[fault] = least
-    return distances, nearest
+    return distances, nearest, weighed
 
 
 @kernel
