@@ -28,7 +28,7 @@ from gatewood.models.data.table import Table, as_table
 from gatewood.models.decision import leads
 from gatewood.models.errors import InputError
 from gatewood.models.settings import Option, declared, settings_of
-from gatewood.models.weights import weighted_rows
+from gatewood.models.weights import checked_weights, weighted_rows
 from gatewood.rtl.core import CoreOptions
 
 Finished = TypeVar("Finished")
@@ -97,9 +97,18 @@ class Learner(Budget, Estimator):
             check_consistent_length(table.frame, groups)
             table = replace(table, groups=column_or_1d(groups))
         settings = self._settings(**given)
-        if weights is not None:
-            table = table.take(weighted_rows(weights, len(table), settings.seed))
-        self.model_ = self._train(self._kind.training.prepare(table, settings), settings)
+        if weights is None:
+            data = self._kind.training.prepare(table, settings)
+        else:
+            weights = checked_weights(weights, len(table))
+            data = self._weighted(
+                table.take(np.flatnonzero(weights)), weights[weights > 0], settings
+            )
+        self.model_ = self._train(data, settings)
+
+    def _weighted(self, table: Table, weights: NDArray, settings: Any) -> Any:
+        repeated = table.take(weighted_rows(weights, settings.seed))
+        return self._kind.training.prepare(repeated, settings)
 
     def _train(self, data: Any, settings: Any) -> Any:
         return self._kind.training.fit(data, settings, self._options())
@@ -180,6 +189,11 @@ class TableEstimator(Columns, Learner):
 
     def _table(self, X: Any, reset: bool) -> Table:
         return as_table(self._rows(X, reset))
+
+    def _weighted(self, table: Table, weights: NDArray, settings: Any) -> Any:
+        """The columns are judged first: among repeats, one that names the rows would not show."""
+        examples = self._kind.training.prepare(table, settings)
+        return examples.take(weighted_rows(weights[examples.rows], settings.seed))
 
     def _codes(self, X: Any) -> NDArray:
         check_is_fitted(self)

@@ -63,9 +63,13 @@ class Pool:
         self._planes_of, self._examples = planes_of, examples
         self._distortion, self._teacher = distortion, teacher
         rows = sample(rows, examples.labels, len(rows), rng)
-        self._sources = np.sort(rows[:MOST_SOURCE_ROWS])
+        # A row that is repeated for its weight is no neighbour of itself, and no more evidence.
+        origins, sources = examples.rows, np.sort(rows[:MOST_SOURCE_ROWS])
+        origins = np.arange(len(examples.labels)) if origins is None else origins
+        distinct = np.unique_all(origins[sources])
+        self._sources = sources[distinct.indices]
         times = repeats(examples.labels)[self._sources]
-        self._turns = np.repeat(np.arange(len(times)), times)
+        self._turns = np.repeat(np.arange(len(times)), times * distinct.counts)
         self._few = times > 1
         self._fixed = _fixed_rows(examples)[self._sources]
         if distortion is None:
@@ -79,7 +83,7 @@ class Pool:
         parts = map(np.sort, np.array_split(rows, -(-len(rows) // SHARD_ROWS)))
         self.real = list(run(partial(Shard.of_rows, planes_of, examples), parts))
         self.size = len(rows) + size // count * count
-        self.copies = self.size / len(rows)
+        self.copies = self.size / len(np.unique(origins[rows]))
         """The rows in the pool for each real one."""
 
     def draw(self, rng: np.random.Generator) -> list[Shard]:

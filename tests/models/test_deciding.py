@@ -1,6 +1,7 @@
 """Decision points, weights and chances: that they hold on rows that training never saw."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from random_models import random_forest
 from sklearn.metrics import log_loss
@@ -124,10 +125,16 @@ def test_rows_of_no_weight_teach_nothing():
     assert network.score(NEW_X, NEW_X[:, 0]) > 0.9
 
 
+def test_repeats_do_not_hide_a_column_that_names_the_rows():
+    table = pd.DataFrame(X, columns=list("abc")).assign(id=range(len(X)))
+    with pytest.warns(GatewoodWarning, match="Leaving out 'id'"):
+        MLPClassifier(**QUICK).fit(table, Y, sample_weight=1 + table["id"] % 3)
+
+
 def test_rows_are_repeated_in_proportion_and_within_bounds():
-    assert weighted_rows([0.2, 0, 0.6, 0.2], 4, 0).tolist() == [0, 2, 3, 2, 2]
+    assert weighted_rows(np.array([0.2, 0.6, 0.2]), 0).tolist() == [0, 1, 2, 1, 1]
     weights = np.resize([1e-9, 1, 3], 9000)
-    times = np.bincount(weighted_rows(weights, 9000, 0) % 3, minlength=3)
+    times = np.bincount(weighted_rows(weights, 0) % 3, minlength=3)
     assert np.allclose(times, [0, 9000, 27_000], rtol=0.02)
 
 
