@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from gatewood.models.kernels import kernel
 from gatewood.models.signal.channels import some_samples
 
-GAIN, TURN, SPEED, SLIP = 0.12, 0.15, 0.0, 0.0
+GAIN, SPEED, SLIP, TURN = 0.12, 0.03, 0.04, 0.15
 AXES, AXES_ALIKE = 3, 4
 """Three channels in a row may be a sensor's axes, if their swings are within such a factor."""
 

@@ -18,6 +18,7 @@ from gatewood.models.signal.training import QUANTITY_BITS, Trainer
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.needs import Needs
 from gatewood.rtl.picture.layout import DEFAULT_CHIP
+from gatewood.rtl.sensors.size import sensor_needs
 from gatewood.rtl.signal.size import needs
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ STORED_PRICES = Prices(
     literal=0.02, threshold=0.05, ratio=0.06, comb=0.04, delay=0.003, average=0.05, envelope=0.05
 )
 LOGIC_BITS, LOGIC_VOTE_BITS = 13, 4
-LOGIC_LUTS = Prices(literal=0.2, threshold=3, ratio=14, comb=14, delay=0, average=39, envelope=45)
+LOGIC_LUTS = Prices(literal=0.2, threshold=2.3, ratio=14, comb=14, delay=0, average=41, envelope=45)
 """Those of an envelope and a ratio include shares of a logarithm."""
 SMALLEST_RETRY = 200
 
@@ -45,12 +46,14 @@ def fit(examples: SignalExamples, settings: "Settings", options: CoreOptions) ->
     """The best model whose core, built with `options`, is within `luts` and keeps up."""
     board, source = options.board, examples.source
     budget = allowed = settings.luts or (LARGEST_DEFAULT if board else DEFAULT_LUTS)
-    clocks = _clocks_a_window(examples, settings.rate, options)
+    beside, rate = sensor_needs(source, options) if options.sensor else (Needs(0), 0)
+    clocks = _clocks_a_window(examples, max(settings.rate or 0, rate), options)
     block_rams = (1 - SPARE_BLOCK_RAMS) * (board or DEFAULT_CHIP).block_rams
 
     def fits(model: SignalForest) -> bool:
         needed = needs(model, options)
-        if board and Needs(needed.cells, needed.block_rams).shortfall(board):
+        whole = Needs(needed.cells + beside.cells, needed.block_rams + beside.block_rams)
+        if board and whole.shortfall(board):
             return False
         is_quick = model.engine == "logic" or needed.interval <= clocks
         return is_quick and needed.luts <= allowed and needed.block_rams <= block_rams
@@ -109,7 +112,7 @@ def _clocks_a_window(examples: SignalExamples, rate: float | None, options: Core
 def _engines(examples: SignalExamples, clocks: float, options: CoreOptions) -> list[Engine]:
     """Those that may serve, with so many clocks for a sample. The best is first."""
     classes, channels = len(examples.classes), len(examples.source.words)
-    tree_luts = 2 + 2 * (classes if classes > 2 else 1)
+    tree_luts = 1 + 2.5 * (classes if classes > 2 else 1)
     # On iCE40 each flip-flop of a delay takes a cell.
     is_ice40 = options.board is not None and options.board.family == "ice40"
     luts = LOGIC_LUTS._replace(delay=LOGIC_BITS * is_ice40)
