@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,10 @@ RANDOM_WORDS = 512
 CORE_CLOCKS = 100_000
 PIN_CLOCKS = {"icarus": 20_000, "verilator": 400_000}
 """Each is what the directed words may cost at worst. At the pins the rows get half as much."""
+WINDOW_CLOCKS = {"icarus": 150_000, "ghdl": 150_000, "verilator": 2_000_000}
+"""What a signal's windows may cost, since one can take millions. Corner cases get half as much."""
+BEAT_CLOCKS = 25
+"""The bench takes as long over a beat as the simulator does over so many clocks."""
 LEAST_CORE_WORDS, LEAST_PIN_WORDS = 8, 2
 LONG_CLOCKS = 200_000
 
@@ -61,9 +65,9 @@ def simulate(
 
     The best directed words are sent, as many as fit `clocks`: by default what is quick, but no
     fewer than the rows. They are searched for, unless given as `checks`. Only the first `rows`
-    inputs are sent: by default all of them to a core, and what is quick to a chip. The circuit is
-    generated anew, or comes from the folder `build`, or is the HDL in `sources`. Under `ghdl` it is
-    the core's VHDL. cocotb's `test_modules` are run last.
+    inputs are sent: by default all of them, but to a chip or a signal's core what is quick. The
+    circuit is generated anew, or comes from the folder `build`, or is the HDL in `sources`. Under
+    `ghdl` it is the core's VHDL. cocotb's `test_modules` are run last.
     """
     model = as_model(model)
     if level not in LEVELS:
@@ -83,8 +87,9 @@ def simulate(
             chip, inputs, level=level, simulator=simulator, build=build, rows=rows, waves=waves
         )
     top = None if level == "core" else plan_top(core, options, baud)
-    # At the pins a word takes a thousand clocks, which repays Verilator's build. So do pictures.
-    is_long = model.kind == "picture" and (
+    # At the pins a word takes a thousand clocks, which repays Verilator's build. So do long words
+    # in a core that is quick to build, since its model is mostly in memory or shift registers.
+    is_long = core.counts_block_ram_apart and (
         core.interval * (len(inputs[:rows]) + 2 * LEAST_CORE_WORDS) > LONG_CLOCKS
     )
     preferred = "verilator" if top or is_long else "icarus"
@@ -92,14 +97,10 @@ def simulate(
     simulator = tool.name
 
     checks = checks or directed_checks(model, inputs, seed)
-    quick_clocks = PIN_CLOCKS[simulator] if top else CORE_CLOCKS
     word_clocks = _word_clocks(top) if top else core.interval
-    least = LEAST_PIN_WORDS if top else LEAST_CORE_WORDS
-    quick = max(least, int(min(quick_clocks, clocks or quick_clocks) / word_clocks))
-    chosen = inputs[: max(least, quick // 2) if top and rows is None else rows]
-    # A directed word is worth more than a row, so whoever waits for the rows gets as many of them.
-    most = max(least, int(clocks / word_clocks)) if clocks else max(quick, len(chosen))
-    groups = _choose_words(model, checks, most, quick, bool(top), np.random.default_rng(seed))
+    quota = _quota(core, top, simulator, len(inputs), len(checks.directed), rows, clocks)
+    chosen = inputs[: quota.rows]
+    groups = _choose_words(model, checks, quota, np.random.default_rng(seed))
     others = np.concatenate([*groups.values()])
     modules = [f"gatewood.cocotb_tests.{'pin' if top else 'core'}_bench", *test_modules]
     measured: dict[str, Any] = {}
@@ -133,11 +134,16 @@ def simulate(
     coverage = checks.coverage(np.concatenate([others, chosen]))
     log.info("The %s matches the golden model under %s (%s).", level, simulator, sent)
     log.info("%s", coverage)
-    if most < len(checks.directed):
+    if not top and len(groups["corner cases"]) < len(checks.corners):
+        needed = (len(checks.words) + 1) * word_clocks
+        all_of = f"{len(checks.directed):,} directed words and {len(checks.corners):,} corner cases"
+        log.info("--clocks %d sends all %s.", needed, all_of)
+    elif quota.directed < len(checks.directed):
         needed = math.ceil((len(checks.directed) + 1) * word_clocks)
         log.info("--clocks %d sends all %s directed words.", needed, f"{len(checks.directed):,}")
     if rows is None and len(chosen) < len(inputs):
-        log.info("The pins are slow to simulate; --rows %d sends every row.", len(inputs))
+        slow = "The pins are" if top else "Windows are"
+        log.info("%s slow to simulate; --rows %d sends every row.", slow, len(inputs))
     summary = {"level": level, "simulator": simulator, "words": counts}
     return summary | {"coverage": coverage._asdict()} | measured
 
@@ -165,19 +171,51 @@ def _word_clocks(top: Top) -> float:
     return plan_pace(top.core, top.transport).word_bytes * BYTE_BITS * top.transport.bit_clocks
 
 
-def _choose_words(
-    model: Model, checks: Checks, most: int, quick: int, at_pins: bool, rng: np.random.Generator
-) -> dict[str, Words]:
-    """All but the rows, in the order of sending: up to `most` directed words, and then the others.
+class _Quota(NamedTuple):
+    """The most words of each sort. None is all."""
 
-    Those share what is left of the `quick` words that a short run holds, but always get a few.
-    """
-    directed = checks.directed[:most]
-    spare = max(1, quick // 16, (quick - len(directed)) // 2)
+    rows: int | None
+    directed: int
+    corners: int | None
+    random: int
+
+
+def _quota(
+    core: Core,
+    top: Top | None,
+    simulator: str,
+    inputs: int,
+    directed: int,
+    rows: int | None,
+    clocks: int | None,
+) -> _Quota:
+    """Corner cases and random words share what is left of a quick run, but always get a few."""
+    quick_clocks = PIN_CLOCKS[simulator] if top else CORE_CLOCKS
+    word_clocks = _word_clocks(top) if top else core.interval
+    least = LEAST_PIN_WORDS if top else LEAST_CORE_WORDS
+    if is_window := core.model.kind == "signal" and not top:
+        cost = core.interval + BEAT_CLOCKS * core.input.beats
+        windows = max(LEAST_PIN_WORDS, WINDOW_CLOCKS[simulator] // cost)
+        least, rows = min(least, windows), windows if rows is None else rows
+    quick = max(least, int(min(quick_clocks, clocks or quick_clocks) / word_clocks))
+    rows = max(least, quick // 2) if top and rows is None else rows
+    # A directed word is worth more than a row, so whoever waits for the rows gets as many of them.
+    sent = inputs if rows is None else min(inputs, rows)
+    most = max(least, int(clocks / word_clocks)) if clocks else max(quick, sent)
+    spare = max(1, quick // 16, (quick - min(directed, most)) // 2)
+    corners = max(windows // 2, sent // 2, most - directed) if is_window else spare if top else None
+    return _Quota(rows, most, corners, min(RANDOM_WORDS, spare))
+
+
+def _choose_words(
+    model: Model, checks: Checks, quota: _Quota, rng: np.random.Generator
+) -> dict[str, Words]:
+    """All but the rows, in the order of sending."""
+    corners = checks.corners if quota.corners is None else rng.permutation(checks.corners)
     return {
-        "directed words": directed,
-        "corner cases": rng.permutation(checks.corners)[:spare] if at_pins else checks.corners,
-        "random words": words.random_words(min(RANDOM_WORDS, spare), model.input_bits, rng),
+        "directed words": checks.directed[: quota.directed],
+        "corner cases": corners[: quota.corners],
+        "random words": words.random_words(quota.random, model.input_bits, rng),
     }
 
 
