@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from gatewood.boards.board import Board, load_board
@@ -67,6 +66,8 @@ def import_trees(
         raise InputError(f"agreement is {agreement}; give a share above 0 and up to 1, as 0.995")
     original, (table, test) = open_original(model), _tables(data, y, settings)
     rows = Rows.read(original, table, settings.target, settings.ignore)
+    # Test rows that cannot be read should fail now, not after training.
+    test_rows = None if test is None else rows.others(test)
     if is_sized:
         forest = _sized(rows, settings, options)
     else:
@@ -74,12 +75,12 @@ def import_trees(
         forest = _with_origin(forest, rows, vote_bits=bits)
         log.info("The core takes about %s LUT4.", f"{planned_luts(forest, options):,}")
     _announce(forest, rows, "rows")
-    if test is not None:
-        _announce(forest, rows.others(test), "test rows")
+    if test_rows:
+        _announce(forest, test_rows, "test rows")
     return forest
 
 
-def _tables(data: Any, y: Any, settings: Any) -> tuple[Table, Table | None]:
+def _tables(data: Any, y: Any, settings: Settings) -> tuple[Table, Table | None]:
     """The rows, and any test part that their file has."""
     is_file = isinstance(data, str | PathLike)
     table = KIND.read(data, settings) if is_file else as_table(data)
@@ -162,9 +163,8 @@ def _announce(forest: Forest, rows: Rows, called: str) -> None:
     else:
         said = f"R squared {agreement:.6f}"
     log.info("Agreement with %s on %s %s: %s.", name, f"{count:,}", called, said)
-    if rows.target is not None and rows.table.frame[rows.target].notna().any():
-        truth = forest.truth(rows.table)
-        known = truth >= 0 if rows.classes else pd.notna(truth)
+    if (truth := rows.truth) is not None:
+        known = truth >= 0 if rows.classes else np.isfinite(truth)
         scores = [_likeness(each[known], truth[known]) for each in (answers, rows.answers)]
         measure, form = ("Accuracy", "{:.2%}") if rows.classes else ("R squared", "{:.4f}")
         own, other = map(form.format, scores)

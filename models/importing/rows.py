@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 from scipy.optimize import linear_sum_assignment
 
 from gatewood.models.data.columns import find_column, listed, locate_columns, match_labels
@@ -35,6 +36,8 @@ class Rows:
     """The original's."""
     classes: tuple[Any, ...]
     """In the original's order, under the names that the table has for them."""
+    truth: NDArray | None = None
+    """The table's own answers, if it has any, as `Encoder.truth` gives them."""
 
     @classmethod
     def read(
@@ -48,17 +51,21 @@ class Rows:
         answers, classes = original.answers(features), original.classes
         if not np.isfinite(answers).all():
             raise InputError(f"{original.name} gives no finite answer for some of the rows")
-        if target is not None and classes and table.frame[target].notna().any():
+        if classes and _has_answers(table, target):
             classes = _class_names(original, table.frame[target], answers)
-        return cls(original, table, target, features, answers, classes)
+        return cls(original, table, target, features, answers, classes)._with_truth()
 
     def others(self, given: Table) -> Self:
         """More rows with the same columns, such as a file's test part."""
         table = settle(given, self.target, "classify" if self.classes else "regress")
         features = _features(self.original, given, table, list(self.features), self.categories)
-        return replace(
-            self, table=table, features=features, answers=self.original.answers(features)
-        )
+        answers = self.original.answers(features)
+        return replace(self, table=table, features=features, answers=answers)._with_truth()
+
+    def _with_truth(self) -> Self:
+        is_known = _has_answers(self.table, self.target)
+        truth = self.encoder(()).truth(self.table, self.classes) if is_known else None
+        return replace(self, truth=truth)
 
     @property
     def categories(self) -> dict[str, list]:
@@ -88,6 +95,10 @@ class Rows:
         )
 
 
+def _has_answers(table: Table, target: str | None) -> bool:
+    return target is not None and bool(table.frame[target].notna().any())
+
+
 def _find_columns(
     original: Original, table: Table, target: str | None, ignore: tuple[str, ...]
 ) -> tuple[list[str], str | None]:
@@ -109,7 +120,10 @@ def _find_columns(
                 "name any others with --target and --ignore"
             )
         columns = rest[:count]
-    if target is None and (spare := [name for name in rest if name not in columns]):
+    spare = [name for name in rest if name not in columns]
+    if not original.classes:
+        spare = [name for name in spare if is_numeric_dtype(table.frame[name])]
+    if target is None and spare:
         target = spare[-1]
         log.info("Taking %r as the target.", target)
     return columns, target
@@ -137,7 +151,7 @@ def _features(
 
 
 def _numbers(table: Table, name: str) -> NDArray[np.float64]:
-    if pd.api.types.is_numeric_dtype(column := table.frame[name]):
+    if is_numeric_dtype(column := table.frame[name]):
         return column.to_numpy(float, na_value=np.nan)
     try:
         return numbers_in(table, name, None).to_numpy(float, na_value=np.nan)
