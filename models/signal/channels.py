@@ -14,14 +14,11 @@ WIDE_BITS = 16
 """Each two bits beyond these give a bit of room for louder samples than training saw."""
 
 
-def some_samples(windows: NDArray) -> NDArray[np.float64]:
-    every = 1 + windows.shape[0] * windows.shape[1] // SAMPLES_SEEN
-    return windows.reshape(-1, windows.shape[2])[:: every | 1].astype(float)
-
-
 def scaled_channels(windows: NDArray, words: tuple[Word, ...], bits: int) -> tuple[Channel, ...]:
     """A word is taken whole where that wastes few bits, since it then needs no clipping."""
-    lows, highs = np.quantile(some_samples(windows), [OUTLIERS, 1 - OUTLIERS], axis=0)
+    samples = windows.reshape(-1, len(words))
+    some = samples[:: len(samples) // SAMPLES_SEEN | 1].astype(float)
+    lows, highs = np.quantile(some, [OUTLIERS, 1 - OUTLIERS], axis=0)
     room, channels = max(0, bits - WIDE_BITS) // 2, []
     for word, low, high in zip(words, lows, highs, strict=True):
         middle, reach = (low + high) / 2, max(1, (high - low) / 2)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from gatewood.models.kernels import kernel
-from gatewood.models.signal.channels import some_samples
 
 GAIN, SPEED, SLIP, TURN = 0.12, 0.03, 0.04, 0.15
+WINDOWS_SEEN = 128
 AXES, AXES_ALIKE = 3, 4
 """Three channels in a row may be a sensor's axes, if their swings are within such a factor."""
 
@@ -27,8 +27,9 @@ class Distortion(NamedTuple):
     """In radians, about each axis of a sensor of three."""
 
     def __str__(self) -> str:
-        names = ["varied gain and timing"] * bool(self.gain) + ["a turned sensor"] * bool(self.turn)
-        return ", and ".join(names) or "no distortion"
+        sizes = {"gain": self.gain, "timing": self.speed, "direction": self.turn}
+        varied = ", ".join(name for name, size in sizes.items() if size)
+        return f"copies that vary in {varied}" if varied else "no distortion"
 
     def applied(self, windows: NDArray, offsets: NDArray, rng: np.random.Generator) -> NDArray:
         """The same type of integers, clipped to its range."""
@@ -45,8 +46,13 @@ class Distortion(NamedTuple):
 
 
 def distortions(windows: NDArray) -> list[Distortion]:
-    """Those that may suit the channels, from the strongest to none."""
-    swings, usual = some_samples(windows).std(axis=0), Distortion(GAIN, SPEED, SLIP)
+    """Those that may suit the channels, from the strongest to none.
+
+    Timing varies only where a sample is like the next, since interpolation weakens other signals.
+    """
+    some = windows[:: 1 + len(windows) // WINDOWS_SEEN].astype(float)
+    is_smooth = np.median(np.diff(some, axis=1).var(axis=1) - some.var(axis=1)) < 0
+    swings, usual = some.std(axis=(0, 1)), Distortion(GAIN, SPEED * is_smooth, SLIP * is_smooth)
     sensors = swings.reshape(-1, AXES) if len(swings) % AXES == 0 else np.zeros((1, 1))
     has_axes = bool((sensors.max(axis=1) < AXES_ALIKE * sensors.min(axis=1)).all())
     return [usual._replace(turn=TURN)] * has_axes + [usual, Distortion()]

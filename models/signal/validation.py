@@ -8,8 +8,10 @@ from gatewood.models.chances import fit_chances
 from gatewood.models.signal.search import Rows, Search
 from gatewood.models.sliding.votes import Floats
 
-CLEAR_SHARE, SMALL_LOSS = 0.1, 0.02
+CLEAR_SHARE, SMALL_LOSS = 0.1, 0.2
 """A loss is clearly better by more than chance plus this share, of itself and of a small loss."""
+QUANTITY_WEIGHT = 200
+"""A quantity's loss is then small at an R squared of 0.998."""
 
 
 class Validation:
@@ -24,8 +26,7 @@ class Validation:
         """Each row's, once calibrated: a ridge makes a classifier timid, which costs no answer."""
         scores = self.scores(search, votes)
         if not self._classes:
-            # Beside a class's loss, a quantity's of the same size is far worse.
-            return 20 * self._rows.goal.judge(scores)[0]
+            return QUANTITY_WEIGHT * self._rows.goal.judge(scores)[0]
         logs = log_softmax(fit_chances(scores, self.labels)[0] * scores, axis=0)
         return -logs[self.labels, np.arange(len(self.labels))]
 
