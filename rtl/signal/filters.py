@@ -1,4 +1,7 @@
-"""The logic engine's filters. Each gives a sample a clock after it gets it; an envelope, two."""
+"""The logic engine's filters. Each gives a sample a clock after it gets it; an envelope, two.
+
+Signals hold two's complement.
+"""
 
 from myhdl import always, always_comb, block, concat
 
@@ -57,7 +60,7 @@ def comb(clk: Wire, stale: Wire, a: Wire, b: Wire, y: Wire, subtracts: bool) -> 
         else:
             y.next = total[bits + 1 : 1]
 
-    return halve, (difference if subtracts else _sum)(a, b, total)
+    return halve, (_difference if subtracts else _sum)(a, b, total)
 
 
 @block
@@ -70,9 +73,7 @@ def _sum(a: Wire, b: Wire, total: Wire) -> Logic:
 
 
 @block
-def difference(a: Wire, b: Wire, total: Wire) -> Logic:
-    """Combinational. `a` and `b` hold two's complement, and `total` is signed."""
-
+def _difference(a: Wire, b: Wire, total: Wire) -> Logic:
     @always_comb
     def subtract() -> None:
         total.next = a.signed() - b.signed()
@@ -96,7 +97,7 @@ def average(clk: Wire, valid: Wire, first: Wire, a: Wire, y: Wire, shift: int) -
             else:
                 y.next = moved[bits:]
 
-    return difference(a, y, gap), move, follow
+    return _difference(a, y, gap), move, follow
 
 
 @block
@@ -106,12 +107,8 @@ def envelope(clk: Wire, valid: Wire, closes: Wire, a: Wire, y: Wire, shift: int)
     The output has a register of its own, so that the loop's is cleared with no multiplexer.
     """
     sign = len(y) - 1
-    magnitude, level, gap, moved = (
-        unsigned(sign),
-        unsigned(sign),
-        signed(sign + 1),
-        signed(sign + 1),
-    )
+    magnitude, level = unsigned(sign), unsigned(sign)
+    gap, moved = signed(sign + 1), signed(sign + 1)
 
     @always_comb
     def subtract() -> None:

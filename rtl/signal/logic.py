@@ -22,7 +22,7 @@ from gatewood.rtl.lib.signals import signed, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 from gatewood.rtl.lib.wires import delay, join, split
 from gatewood.rtl.signal.filters import average, comb, countdown, envelope, line
-from gatewood.rtl.signal.gates import Plan, longest_delays
+from gatewood.rtl.signal.plan import Plan, longest_delays
 from gatewood.rtl.signal.size import check_room, logic_luts, logic_needs
 from gatewood.rtl.signal.steps import find_steps
 

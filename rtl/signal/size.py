@@ -15,12 +15,12 @@ from gatewood.rtl.lib.votes.layout import _rom as rom_blocks
 from gatewood.rtl.lib.votes.size import adder_luts
 from gatewood.rtl.needs import Needs
 from gatewood.rtl.reloading import with_loading
-from gatewood.rtl.signal.gates import Plan, longest_delays
 from gatewood.rtl.signal.layout import Layout
+from gatewood.rtl.signal.plan import Plan, longest_delays
 
 ENGINES = ("stored", "logic")
 WIDEST_WORD = 32
-MACHINE_LUTS, LUTS_A_BIT, WRITE_LUTS, BARE_CELLS = 250, 11, 100, 60
+MACHINE_LUTS, LUTS_A_BIT, WRITE_LUTS, BARE_CELLS = 250, 11, 100, 66
 CONTROL_LUTS, SLOT_LUTS = 20, 3
 
 
@@ -68,11 +68,9 @@ def stored_needs(layout: Layout, family: str = "ice40") -> SignalNeeds:
     shapes = (layout.memories | layout.shapes).values()
     luts = cells = _machine_luts(layout) + _bank_luts(layout, "ecp5")
     if family == "ice40":
-        bare = (
-            BARE_CELLS + layout.sizes.scaler_bits + layout.model.bank.bits + 2 * layout.target_bits
-        )
+        bare = layout.sizes.scaler_bits + layout.model.bank.bits + 2 * layout.target_bits
         bare += layout.total_bits * (1 if layout.model.answer.is_plain else 4)
-        cells = _machine_luts(layout) + _bank_luts(layout, family) + bare
+        cells = _machine_luts(layout) + _bank_luts(layout, family) + BARE_CELLS + bare
     rams = sum(rom_blocks(*shape, family)[0] for shape in shapes)
     return SignalNeeds(luts, cells, rams, layout.interval)
 
@@ -130,7 +128,8 @@ def _bare_flip_flops(plan: Plan) -> int:
     delays = longest_delays(bank)
     words = sum(delays.values()) + sum(each.operation != Operation.SUM for each in bank.filters)
     words += sum(abs(clocks[each.first] - clocks[each.second]) for each in bank.filters)
-    words += sum(plan.operand_clock - clocks[each] for each in {*chain(*plan.thresholds)} - {-1})
+    compared = {*chain(*plan.thresholds)} - {NO_REFERENCE}
+    words += sum(plan.operand_clock - clocks[signal] for signal in compared)
     literals = sorted(each for tree in plan.model.trees for each in tree.literals)
     history = sum({comparison: lag for comparison, lag, _ in literals}.values())
     pipelines = plan.scaling, plan.logarithms, plan.comparing, plan.voting, plan.answering

@@ -10,6 +10,7 @@ from random_memories import random_memory
 from random_models import random_forest
 from random_networks import random_map, random_network
 from random_pictures import random_forest as sliding_forest
+from random_signals import random_signal_model
 
 from gatewood.cli import main
 from gatewood.flows import simulate as flow
@@ -31,6 +32,7 @@ def memory(engine, form="matrix", synchronous=False):
 
 
 FOREST = random_forest(3)
+SIGNAL = {"words": ("uint32", "int32", "uint1"), "window": 6, "bits": 12, "filters": 8, "trees": 6}
 CORES = {
     "forest": plan_core(FOREST),
     "forest of two classes": plan_core(random_forest(4, 2), CoreOptions(optimize="latency")),
@@ -48,6 +50,8 @@ CORES = {
     "map": plan_core(random_map(0)),
     "map with classes": plan_core(random_map(1, classes=3)),
     "picture": plan_core(sliding_forest(1, 9, 11, colour=True, block=2, window=2, tones=True)),
+    "signal, stored": plan_core(random_signal_model(1, **SIGNAL, classes=0)),
+    "signal, logic": plan_core(random_signal_model(1, **SIGNAL, engine="logic")),
 }
 
 

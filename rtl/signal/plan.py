@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.logic.answers import answer_bits
+from gatewood.models.logic.answers import Terms, answer_bits
 from gatewood.models.logic.arithmetic import Number, offset_sum, weighted_sum
 from gatewood.models.logic.comparisons import at_least_each
-from gatewood.models.logic.netlist import ZERO, Bit, Netlist
+from gatewood.models.logic.netlist import ONE, ZERO, Bit, Netlist
 from gatewood.models.signal.bank import NO_REFERENCE, Bank, Comparison, Operation
 from gatewood.models.signal.golden import SignalForest
 from gatewood.models.signal.trees import Literal, Tree
@@ -43,8 +43,7 @@ class Plan:
         fields = _fields(netlist, [word.bits for word in words])
         for word, field, (offset, shift) in zip(words, fields, bank.channels, strict=True):
             number = _sign_inverted(netlist, field) if word.signed else field
-            terms = [(bit, 1 << place) for place, bit in enumerate(number)]
-            number = _sign_inverted(netlist, offset_sum(netlist, terms, word.low - offset))
+            number = _sign_inverted(netlist, offset_sum(netlist, _terms(number), word.low - offset))
             *digits, sign = [ZERO] * shift + number[min(max(0, -shift), len(number) - 1) :]
             digits += [sign] * bank.bits
             spilt = [netlist.gate(int.__ne__, bit, sign) for bit in digits[bank.bits - 1 :]]
@@ -60,9 +59,8 @@ class Plan:
         """From a beat to each signal."""
         clocks = [self.scaling.latency] * len(self.model.bank.channels)
         for operation, first, second, _ in self.model.bank.filters:
-            clocks.append(
-                max(clocks[first], clocks[second]) + 1 + (operation == Operation.ENVELOPE)
-            )
+            own = 2 if operation == Operation.ENVELOPE else 1
+            clocks.append(max(clocks[first], clocks[second]) + own)
         return clocks
 
     @cached_property
@@ -93,7 +91,7 @@ class Plan:
     @cached_property
     def operand_clock(self) -> int:
         """When all that is compared is ready: signals, and differences of their logarithms."""
-        ready = max(self.clocks[signal] for pair in self.thresholds for signal in pair[:1])
+        ready = max(self.clocks[signal] for signal, _ in self.thresholds)
         return max(ready, self.ratio_clock) if self.logged else ready
 
     @property
@@ -112,7 +110,7 @@ class Plan:
         netlist = Netlist(sum(widths), "comparison")
         for (pair, thresholds), field in zip(pairs.items(), _fields(netlist, widths), strict=True):
             number, zero = _sign_inverted(netlist, field), 2 ** (len(field) - 1)
-            if pair[1] == NO_REFERENCE and is_envelope(self.model, pair[0]):
+            if pair[1] == NO_REFERENCE and _is_envelope(self.model, pair[0]):
                 number, zero = field[:-1], 0
             codes = [min(max(each + zero, 0), 2 ** len(number)) for each in thresholds]
             outcomes = at_least_each(netlist, number, codes)
@@ -126,7 +124,7 @@ class Plan:
     @cached_property
     def votes(self) -> NDArray[np.int64]:
         """By tree and total. Two classes need one total, and of more, one vote in a row is 0."""
-        return columns(self.model, self.model.vote_table)
+        return _columns(self.model, self.model.vote_table)
 
     @cached_property
     def voting(self) -> Pipeline:
@@ -143,16 +141,14 @@ class Plan:
             tests = [(history[lag][comparison], value) for comparison, lag, value in literals]
             tests += [(to_come[start - 1], 0)] if start else []
             tests += [(to_come[stop - 1], 1)] if stop < bank.steps else []
-            fires = 1
+            fires = ONE
             for bit, value in tests:
                 fires = netlist.lookup(0b1000 if value else 0b0010, [fires, bit])
             firings.append(fires)
         netlist.begin("vote")
         gains = []
         for column, bits in zip(self.votes.T, self.gain_bits, strict=True):
-            terms = [
-                (bit, vote) for bit, vote in zip(firings, column.tolist(), strict=True) if vote
-            ]
+            terms = zip(firings, column.tolist(), strict=True)
             gain = weighted_sum(netlist, terms, -int(column.clip(max=0).sum()))
             gains += [*gain, *[ZERO] * bits][:bits]
         return schedule(netlist, gains, self.period)
@@ -164,7 +160,8 @@ class Plan:
     @cached_property
     def bounds(self) -> tuple[list[int], list[int]]:
         """No score is below the first, or above the second."""
-        biases, steps = columns(self.model, np.array([self.model.biases]))[0], self.model.bank.steps
+        (biases,) = _columns(self.model, np.array([self.model.biases]))
+        steps = self.model.bank.steps
         least, most = self.votes.clip(max=0).sum(axis=0), self.votes.clip(0).sum(axis=0)
         return (biases + steps * least).tolist(), (biases + steps * most).tolist()
 
@@ -179,26 +176,25 @@ class Plan:
 
     @cached_property
     def total_bits(self) -> list[int]:
-        highs = self.bounds[1]
-        return [(max(high, 1) - self.floor).bit_length() or 1 for high in highs]
+        """A lone total always has its top bit."""
+        return [(max(high, 1) - self.floor).bit_length() or 1 for high in self.bounds[1]]
 
     @cached_property
     def answering(self) -> Pipeline:
         """From the totals to the answer."""
         netlist, word = Netlist(sum(self.total_bits), "answer"), self.model.answer
         totals = _fields(netlist, self.total_bits)
-        if word.classes:
-            terms = [[(bit, 1 << place) for place, bit in enumerate(total)] for total in totals]
-            terms, biases = ([[], *terms], [0, self.floor]) if word.classes == 2 else (terms, None)
-            answer = answer_bits(netlist, terms, biases or [0] * word.classes, word, radix=2)
+        terms = [*map(_terms, totals)]
+        if word.classes == 2:
+            answer = answer_bits(netlist, [[], *terms], [0, self.floor], word, radix=2)
+        elif word.classes:
+            answer = answer_bits(netlist, terms, [0] * word.classes, word, radix=2)
         else:
-            *digits, not_negative = totals[0]
+            *digits, is_kept = totals[0]
             digits = digits[self.model.shift :] + [ZERO] * word.bits
             clips = any_of(netlist, digits[word.bits :])
             answer = [
-                netlist.gate(
-                    lambda bit, clip, kept: (bit or clip) and kept, bit, clips, not_negative
-                )
+                netlist.gate(lambda bit, clip, kept: (bit or clip) and kept, bit, clips, is_kept)
                 for bit in digits[: word.bits]
             ]
         return schedule(netlist, answer, self.period)
@@ -221,7 +217,7 @@ class Plan:
         return -(-(self.answer_clock + 1) // (self.model.bank.window - 1))
 
 
-def columns(model: SignalForest, rows: NDArray) -> NDArray[np.int64]:
+def _columns(model: SignalForest, rows: NDArray) -> NDArray[np.int64]:
     """What all classes gain alike changes nothing."""
     classes = model.answer.classes
     if classes == 2:
@@ -235,7 +231,7 @@ def longest_delays(bank: Bank) -> dict[int, int]:
     return {each.second: each.amount for each in sorted(combs, key=lambda each: each.amount)}
 
 
-def is_envelope(model: SignalForest, signal: int) -> bool:
+def _is_envelope(model: SignalForest, signal: int) -> bool:
     index = signal - len(model.bank.channels)
     return index >= 0 and model.bank.filters[index].operation == Operation.ENVELOPE
 
@@ -243,6 +239,10 @@ def is_envelope(model: SignalForest, signal: int) -> bool:
 def _fields(netlist: Netlist, widths: Sequence[int]) -> list[list[Bit]]:
     bits = iter(netlist.inputs)
     return [[next(bits) for _ in range(width)] for width in widths]
+
+
+def _terms(number: Number) -> Terms:
+    return [(bit, 1 << place) for place, bit in enumerate(number)]
 
 
 def _sign_inverted(netlist: Netlist, number: Number) -> list[Bit]:
