@@ -136,7 +136,12 @@ def literal_pricer(fields: Sequence[Any], literals: Sequence[Any]) -> Callable[[
     ranges: list[RawRange] = [fields[item.field] for item in literals]
     columns = np.unique([each.column for each in ranges], return_inverse=True)[1]
     alone, shared = np.array(list(map(_raw_prices, ranges, literals))).T
-    return lambda uses: np.where(np.bincount(columns, uses > 0)[columns] > 1, shared, alone)
+
+    def prices_given(uses: NDArray) -> NDArray:
+        in_use: NDArray = np.bincount(columns, uses > 0)[columns]
+        return shared + (alone - shared) * (in_use <= 1)
+
+    return prices_given
 
 
 def _raw_prices(field: RawRange, literal: AtLeast) -> tuple[int, int]:
