@@ -24,6 +24,8 @@ _NAME = re.compile(
 )
 CLOCK = re.compile(rf"(?i)(date\W?)?time(\W?stamp)?([\W_]*({_UNIT})\W?)?|millis|micros")
 """Such a column is never a channel, whatever it holds."""
+_EDGE_IMPULSE_FILE = re.compile(r"(.*/)?[^./]+\.[^/]+\.csv")
+"""Its timestamps count milliseconds from 0, however quick the samples are."""
 _COUNTER = re.compile(
     r"(sample|index|idx|unnamed|row|count(er)?|seq|frame|packet|n|i|id)([\W_].*)?"
 )
@@ -54,7 +56,7 @@ def is_timed(column: pd.Series) -> bool:
     return bool(_NAME.fullmatch(str(column.name).lower())) or not is_numeric_dtype(column)
 
 
-def read_clock(column: pd.Series) -> Clock:
+def read_clock(column: pd.Series, file: str = "") -> Clock:
     """A jump is a step that is half a period out, beyond thrice the clock's own jitter."""
     readings = pd.Series(_readings(column)).interpolate(limit_area="inside")
     steps = np.diff(readings)
@@ -66,6 +68,8 @@ def read_clock(column: pd.Series) -> Clock:
     is_jump = (steps > long + slack) | (steps < -slack)
     period, jumps = np.nanmean(steps[~is_jump]), np.flatnonzero(is_jump) + 1
     times = readings.ffill().bfill().to_numpy()
+    if column.name == "timestamp" and times[0] == 0 and _EDGE_IMPULSE_FILE.fullmatch(file):
+        column = column.rename("timestamp_ms")
     if period <= 0 or not (unit := _unit(column, times[0], period)):
         return Clock(jumps, None, None)
     return Clock(jumps, (times - times[0]) * unit, float(f"{1 / (period * unit):.5g}"))

@@ -115,7 +115,9 @@ class Reader:
 
     def _stretches(self, whole: Take, log: Table, columns: LogColumns) -> Iterator[Take]:
         frame, samples = log.frame, _samples(log, list(columns.channels))
-        clock = read_clock(frame[columns.clock]) if columns.clock else NO_CLOCK
+        clock = (
+            read_clock(frame[columns.clock], whole.recording.name) if columns.clock else NO_CLOCK
+        )
         markers = [frame[name] for name in (columns.person, *columns.markers) if name]
         labels = frame[columns.target] if columns.target else None
         is_gap = _gaps(samples)

@@ -267,3 +267,11 @@ def test_an_array_with_time_last_is_refused(tmp_path):
     np.savez(tmp_path / "rows.npz", x=TAKES.swapaxes(1, 2), y=LABELS)
     with pytest.raises(InputError, match="transpose"):
         examples_of(tmp_path / "rows.npz")
+
+
+@pytest.mark.parametrize(("name", "rate"), [("{}.1x.csv", 16_000), ("{}.csv", 16)])
+def test_edge_impulses_timestamp_is_in_milliseconds_at_any_rate(tmp_path, name, rate):
+    for label, take in zip(("flex", "punch"), TAKES, strict=False):
+        rows = np.column_stack([np.arange(len(take)) / 16, take])
+        (tmp_path / name.format(label)).write_text("timestamp,ax,ay,az\n" + text(rows))
+    assert examples_of(tmp_path).source.rate == rate
