@@ -133,7 +133,7 @@ class SignalForest(Scoring):
         times = np.arange(self.bank.window)[:, None]
         constants = [lows, highs, 0 * lows, [channel.offset for channel in self.bank.channels]]
         waves = [np.where(times * peak % 1 < 0.5, highs, lows) for peak in self.resonances()]
-        groups = {
+        groups: dict[str, Any] = {
             "constants": [value + 0 * times for value in constants],
             "extremes": [np.where(times % 2 == odd, highs, lows) for odd in (0, 1)],
             "square waves": waves,

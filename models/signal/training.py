@@ -31,6 +31,7 @@ USUAL_ROWS, MOST_ROWS, MOST_COPIES, MOST_SAMPLES = 20_000, 40_000, 8, 48_000_000
 """Fewer rows than usual get distorted copies. Of more rows or samples, some are drawn."""
 TRIAL_TREES, FEWEST_TREES, USUAL_TREES, MOST_TREES, TREES_A_CLASS = 32, 64, 256, 512, 16
 RIDGE, QUANTITY_RIDGE, RIDGE_FACTOR = 0.04, 0.02, 5
+DISTORTION_FAVOUR = 1.4
 GROWTH, FEW_TREES = 1 / 12, 4
 """A round adds this share to the trees, or a few."""
 SWAPPING_ROUNDS, SCARCITY_RISE = 32, 1.5
@@ -54,7 +55,8 @@ class Trainer:
         channels = scaled_channels(examples.windows, examples.source.words, engine.bits)
         self._blank = Bank(examples.source.window, engine.bits, channels)
         labels = examples.labels
-        self._middle, self._spread = (0, 1) if self._classes else (labels.mean(), labels.std() or 1)
+        self._middle = 0.0 if self._classes else float(labels.mean())
+        self._spread = 1.0 if self._classes else float(labels.std() or 1)
         self._sharpening = 1.0
 
     def fit(self) -> SignalForest:
@@ -94,7 +96,7 @@ class Trainer:
             self._grow(search, TRIAL_TREES)
             losses = validation.losses(search, search.votes)
             log.debug("Loss %.4f with %s.", losses.mean(), distortion)
-            if best is None or is_clearly_better(losses, best[0]):
+            if best is None or is_clearly_better(DISTORTION_FAVOUR * losses, best[0]):
                 best, self._search = (losses, distortion), search
         return best[1]
 
@@ -144,7 +146,7 @@ class Trainer:
             search.grow(max(FEW_TREES, int(GROWTH * len(search.trees) / 2)))
             if self._trim(search):
                 model = self._model(search)[0]
-                trees, votes = (each + each[::8] for each in (model.trees, model.votes))
+                trees, votes = model.trees + model.trees[::8], model.votes + model.votes[::8]
                 if self._fits(replace(model, trees=trees, votes=votes)):
                     search.scarcity *= SCARCITY_RISE
         search.votes = search.fitted(search.ridge)
@@ -157,7 +159,7 @@ class Trainer:
         return len(search.trees) < count
 
     def _shed(self, search: Search) -> None:
-        if not search.trees:
+        if len(search.trees) <= 1:
             raise InputError(NO_ROOM)
         search.drop(1 + len(search.trees) // 64)
 

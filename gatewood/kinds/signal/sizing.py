@@ -1,5 +1,6 @@
 """Choosing a signal's engine, and training to a size and a rate that its core meets."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gatewood.flows.size import LARGEST_DEFAULT
@@ -10,11 +11,12 @@ from gatewood.models.encoding.targets import Classes, Quantity
 from gatewood.models.errors import InputError
 from gatewood.models.progress import log
 from gatewood.models.recordings.examples import SignalExamples
-from gatewood.models.signal.bank import Bank
+from gatewood.models.signal.bank import NO_REFERENCE, Bank, Comparison, Filter, Operation
 from gatewood.models.signal.channels import scaled_channels
 from gatewood.models.signal.golden import SignalForest
 from gatewood.models.signal.prices import Engine, Prices
 from gatewood.models.signal.training import QUANTITY_BITS, Trainer
+from gatewood.models.signal.trees import Literal, Tree
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.needs import Needs
 from gatewood.rtl.picture.layout import DEFAULT_CHIP
@@ -28,8 +30,8 @@ USUAL_HZ = 12_000_000
 """The clock that a rate is planned for, with no board."""
 FIRST_CLOCKS, CHANNEL_CLOCKS = 750, 235
 """The most that a sample of one channel may take, and what each further channel adds."""
-FEWEST_CLOCKS, FEWEST_CHANNEL_CLOCKS = 48, 8
-"""With less, logic of the same size holds more than the stored engine can step through."""
+MODEST_BANDS, MODEST_TREES, MODEST_VOTES = 10, 32, 512
+"""Where the stored engine cannot hold so many, logic of the same size holds more."""
 SPARE_BLOCK_RAMS = 0.12
 """The share that is left for a sensor's windows, or for reloading."""
 FEW_BLOCK_RAMS, MANY_CLASSES = 20, 16
@@ -58,8 +60,8 @@ def fit(examples: SignalExamples, settings: "Settings", options: CoreOptions) ->
         is_quick = model.engine == "logic" or needed.interval <= clocks
         return is_quick and needed.luts <= allowed and needed.block_rams <= block_rams
 
-    engines = _engines(examples, clocks / source.window, options)
-    engine = next((each for each in engines if fits(_bare(examples, each))), engines[-1])
+    *better, last = _engines(len(examples.classes), options)
+    engine = next((each for each in better if fits(_modest(examples, each))), last)
     aim = read_aim(settings, examples.labels, examples.classes)
     trainer = Trainer(examples, engine, fits, settings.seed, aim)
     model = trainer.fit()
@@ -109,9 +111,8 @@ def _clocks_a_window(examples: SignalExamples, rate: float | None, options: Core
     return min(most, min(source.hop, source.window) * hertz / rate)
 
 
-def _engines(examples: SignalExamples, clocks: float, options: CoreOptions) -> list[Engine]:
-    """Those that may serve, with so many clocks for a sample. The best is first."""
-    classes, channels = len(examples.classes), len(examples.source.words)
+def _engines(classes: int, options: CoreOptions) -> list[Engine]:
+    """Those that may serve, the best first."""
     tree_luts = 1 + 2.5 * (classes if classes > 2 else 1)
     # On iCE40 each flip-flop of a delay takes a cell.
     is_ice40 = options.board is not None and options.board.family == "ice40"
@@ -123,19 +124,28 @@ def _engines(examples: SignalExamples, clocks: float, options: CoreOptions) -> l
     stored = [Engine("stored", bits, vote_bits, STORED_PRICES) for bits in (24, 16)[is_small:]]
     if options.engine == "stored" or options.reloadable:
         return stored
-    is_hurried = clocks < FEWEST_CLOCKS + FEWEST_CHANNEL_CLOCKS * channels
-    return [logic] if options.engine == "logic" or is_hurried else [*stored, logic]
+    return [logic] if options.engine == "logic" else [*stored, logic]
 
 
-def _bare(examples: SignalExamples, engine: Engine) -> SignalForest:
-    """A model with no trees, whose core is the least that the engine takes."""
+def _modest(examples: SignalExamples, engine: Engine) -> SignalForest:
+    """A stand-in for the least model that is worth the engine: a few bands, and trees on each."""
     source, scores = examples.source, max(1, len(examples.classes))
-    channels = scaled_channels(examples.windows, source.words, engine.bits)
+    bank = Bank(
+        source.window, engine.bits, scaled_channels(examples.windows, source.words, engine.bits)
+    )
+    bands = range(len(source.words), len(source.words) + 2 * MODEST_BANDS, 2)
+    filters = (
+        each
+        for band in bands
+        for each in (Filter(Operation.SUM, 0, 0, 1), Filter(Operation.ENVELOPE, band, band, 2))
+    )
+    comparisons = tuple(Comparison(band + 1, NO_REFERENCE, 1) for band in bands)
+    count, vote = max(1, min(MODEST_TREES, MODEST_VOTES // scores)), 2 ** (engine.vote_bits - 1) - 1
     return SignalForest(
         source=source,
-        bank=Bank(source.window, engine.bits, channels),
-        trees=(),
-        votes=(),
+        bank=replace(bank, filters=tuple(filters), comparisons=comparisons),
+        trees=tuple(Tree(0, bank.steps, (Literal(i % len(bands), 0, 1),)) for i in range(count)),
+        votes=((*[-vote] * (scores - 1), vote),) * count,
         biases=(0,) * scores,
         target=Classes(examples.classes) if examples.classes else Quantity(QUANTITY_BITS, 0, 1),
         engine=engine.name,

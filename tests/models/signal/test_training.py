@@ -87,6 +87,13 @@ def test_a_high_rate_gets_logic_within_the_budget():
     assert classifier.score(x[1::2], y[1::2]) > 0.9
 
 
+@pytest.mark.parametrize("luts", [480, 600])
+def test_a_budget_near_the_stored_engines_own_size_is_still_well_spent(luts):
+    x, y = tone_classes(240)
+    x = np.tile(x, 4)
+    assert fitted(x, y, luts=luts).score(x[1::2], y[1::2]) > 0.8
+
+
 def test_the_stored_engine_keeps_up_with_the_rate_that_is_asked():
     x, y = tone_classes()
     model = fitted(x, y, rate=120_000).model_
