@@ -85,7 +85,7 @@ def plan_feed(model: Any, sensor: Sensor) -> Feed:
 def match(source: Source, sensor: Sensor) -> Feed:
     feed = Feed(sensor, source, channel_order(source.channels, sensor))
     for name, channel, word in zip(source.channels, feed.order, source.words, strict=True):
-        _check_word(name, word, sensor.words[channel], sensor)
+        _check_word(name, word, sensor.words[channel], sensor, source.full_scale)
     if source.rate and not isclose(source.rate, sensor.rate_hz, rel_tol=TOLERANCE):
         raise InputError(
             f"the model learned from {source.rate:,g} samples a second, and {sensor.name} gives "
@@ -109,10 +109,22 @@ def channel_order(names: tuple[str, ...], sensor: Sensor) -> tuple[int, ...]:
     return tuple(range(len(names)))
 
 
-def _check_word(name: str, wanted: Word, given: Word, sensor: Sensor) -> None:
-    """A model of whole numbers, with a step of 1, is taken to have learned the sensor's counts."""
+def _check_word(
+    name: str, wanted: Word, given: Word, sensor: Sensor, loudest: float | None
+) -> None:
+    """A model of whole numbers, with a step of 1, is taken to have learned the sensor's counts.
+
+    One that learned from sound files must find its `loudest` sample at the end of their range.
+    """
     counts = Word(given.signed, given.bits)
-    if wanted.step != 1 and not isclose(wanted.step, given.step, rel_tol=TOLERANCE):
+    if loudest:
+        if (
+            isclose(loudest / wanted.step, -given.low, rel_tol=TOLERANCE)
+            and wanted.low <= given.low
+        ):
+            return
+        fault = "in which its sounds would have another level"
+    elif wanted.step != 1 and not isclose(wanted.step, given.step, rel_tol=TOLERANCE):
         fault = "whose step differs"
     elif wanted.low > given.low or wanted.high < given.high:
         fault = "which may not fit"

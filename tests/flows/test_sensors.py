@@ -121,6 +121,7 @@ def test_a_bad_sensor_file_is_refused(tmp_path, base, keys, complaint):
     [
         (signal_model(rate=50.0), "adxl345", "learned from 50 samples.*rate_hz = 50"),
         (signal_model(("int16*0.001",) * 3), "adxl345", r"step differs.*'int13\*0.0039'"),
+        (signal_model(("int16",), full_scale=2.0**23), "inmp441", "sounds would have another"),
         (signal_model(("int16",) * 2), "adxl345", "x0, x1 are not those of adxl345"),
         (
             signal_model(("int16",), hop=1),
