@@ -1,4 +1,4 @@
-"""Thinning the crowded tiles of an iCE40 placement, before it is routed.
+"""Easing an iCE40 placement for the router, above all by thinning its crowded tiles.
 
 A tile's eight cells take their inputs from 32 local tracks, each of which only some wires reach.
 nextpnr's placer lets a tile need all 32, and with eight unrelated LUTs, as in a forest, its router
@@ -27,10 +27,7 @@ def thin_crowded_tiles(placement: Path) -> None:
     """Rewrite a design that nextpnr has placed, with some LUTs moved to the nearest quiet tile."""
     design = json.loads(placement.read_bytes())
     [module] = design["modules"].values()
-    tiles: dict[Tile, dict[int, Cell]] = defaultdict(dict)
-    for cell in module["cells"].values():
-        if place := re.fullmatch(r"X(\d+)/Y(\d+)/lc(\d)", cell["attributes"]["NEXTPNR_BEL"]):
-            tiles[int(place[1]), int(place[2])][int(place[3])] = cell
+    tiles = _tiles(module, "NEXTPNR_BEL")
     carries = {
         net for cell in module["cells"].values() for net in cell["connections"].get("COUT", [])
     }
@@ -45,6 +42,34 @@ def thin_crowded_tiles(placement: Path) -> None:
     for cell in module["cells"].values():
         cell["attributes"]["BEL"] = cell["attributes"].pop("NEXTPNR_BEL")
     placement.write_text(json.dumps(design))
+
+
+def block_spare_cells(placement: Path) -> None:
+    """Rewrite a thinned design, with an idle cell in each empty slot of a tile that is in use.
+
+    The router may pass a signal through an empty cell. It stops searching as soon as its two ends
+    meet, whatever the cost, so two signals can choose one such cell in every pass.
+    """
+    design = json.loads(placement.read_bytes())
+    [module] = design["modules"].values()
+    for (x, y), cells in _tiles(module, "BEL").items():
+        model = next(iter(cells.values()))
+        for slot in sorted(set(range(TILE_CELLS)) - cells.keys()):
+            place = f"X{x}/Y{y}/lc{slot}"
+            module["cells"][f"idle {place}"] = model | {
+                "attributes": {"BEL": place},
+                "parameters": {"LUT_INIT": "0" * 16},
+                "connections": {pin: [] for pin in model["connections"]},
+            }
+    placement.write_text(json.dumps(design))
+
+
+def _tiles(module: dict[str, Any], attribute: str) -> dict[Tile, dict[int, Cell]]:
+    tiles: dict[Tile, dict[int, Cell]] = defaultdict(dict)
+    for cell in module["cells"].values():
+        if place := re.fullmatch(r"X(\d+)/Y(\d+)/lc(\d)", cell["attributes"][attribute]):
+            tiles[int(place[1]), int(place[2])][int(place[3])] = cell
+    return tiles
 
 
 def _inputs(*cells: Cell) -> list[int]:

@@ -15,12 +15,13 @@ from edalize.flows.edaflow import Edaflow, FlowGraph
 
 from gatewood.boards.board import Board, Ports
 from gatewood.flows.build.constraints import lpf, pcf
-from gatewood.flows.build.crowding import thin_crowded_tiles
+from gatewood.flows.build.crowding import block_spare_cells, thin_crowded_tiles
 from gatewood.flows.build.output_registers import NEEDED_ABOVE_HZ, use_output_registers
 from gatewood.flows.build.reuse_blanks import Blanks
-from gatewood.flows.build.routing import RouterWatch
+from gatewood.flows.build.routing import STUCK_PASSES, RouterWatch, StuckError
 from gatewood.flows.errors import ToolError
 from gatewood.flows.tools import LAUNCHER, complaint, reached_mhz, require, run_program, version
+from gatewood.models.progress import log
 from gatewood.rtl.chip import TOP_NAME, Chip
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.needs import SMALL_CHIP_LUTS
@@ -194,11 +195,11 @@ class Project:
         (self.folder / self.family.routed_file).unlink(missing_ok=True)
         deadline = monotonic() + timeout
         result = self._make(self.family.routed_file, seed, timeout)
-        if self.top.board.family == "ice40" and result.returncode == 0:
-            result = self._route_ice40(deadline - monotonic())
         # The log has this table even when placement fails, which the JSON report does not.
         table = re.findall(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", result.stdout, re.MULTILINE)
         used = _resources({cell: int(count) for cell, count in table})
+        if self.top.board.family == "ice40" and result.returncode == 0:
+            result = self._route_ice40(deadline)
         if result.returncode == 0:
             return self._timed(used)
         if table and "ERROR" in result.stdout:
@@ -209,16 +210,23 @@ class Project:
             f"{', and your own pins' * (not isinstance(self.top, Chip))}."
         )
 
-    def _route_ice40(self, timeout: float) -> CompletedProcess:
+    def _route_ice40(self, deadline: float) -> CompletedProcess:
         """The flow's nextpnr has only placed. Its settings come along in the placement."""
         thin_crowded_tiles(self.folder / PLACEMENT)
+        try:
+            return self._route(RouterWatch(STUCK_PASSES), deadline - monotonic())
+        except StuckError as stall:
+            log.info("The router is stuck: %s. Routing again, through no empty cell.", stall)
+            block_spare_cells(self.folder / PLACEMENT)
+            return self._route(RouterWatch(), deadline - monotonic())
+
+    def _route(self, watch: RouterWatch, timeout: float) -> CompletedProcess:
         command = [*self._launcher, "nextpnr-ice40", *self._chip, "--no-pack"]
         command += ["--json", PLACEMENT, "--asc", self.family.routed_file, *_TIMING]
-        watch = RouterWatch()
-        with (self.folder / "next.log").open("a") as log:
+        with (self.folder / "next.log").open("a") as kept:
 
             def follow(line: str) -> None:
-                print(line, file=log)
+                print(line, file=kept)
                 watch(line)
 
             return run_program(command, self.folder, timeout=timeout, on_line=follow)

@@ -11,10 +11,16 @@ LEAST_PATIENCE = 3000
 """A small design's first pass overuses few wires, but its later passes cost little."""
 TAIL = 2
 """Added to the overuse, so that a router which is left with one wire is stopped too."""
+FEW_WIRES, STUCK_PASSES = 10, 50
+"""A router is stuck if it has got down to so few, and then no further in so many passes."""
 
 
 class StalledError(Exception):
     """The router is not converging."""
+
+
+class StuckError(StalledError):
+    """The router cannot part a few last signals, though the chip has wires enough."""
 
 
 class RouterWatch:
@@ -25,8 +31,9 @@ class RouterWatch:
     congested, the number levels off.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, stuck_passes: float = inf) -> None:
         self._patience, self._least = LEAST_PATIENCE, inf
+        self._stuck_passes, self._gained_at = stuck_passes, 0
 
     def __call__(self, line: str) -> None:
         if found := re.search(r"iter=(\d+) wires=\d+ overused=(\d+)", line):
@@ -35,7 +42,11 @@ class RouterWatch:
             log.info("Routing: %s connections are left.", f"{int(found[2]):,}")
 
     def _judge(self, passes: int, overused: int) -> None:
-        self._patience, self._least = max(self._patience, overused), min(self._least, overused)
+        if overused < self._least:
+            self._least, self._gained_at = overused, passes
+        if self._least <= FEW_WIRES and passes - self._gained_at >= self._stuck_passes:
+            raise StuckError(f"after {passes} passes, the overused wires are still {overused:,}")
+        self._patience = max(self._patience, overused)
         if passes >= FIRST_JUDGED_PASS and passes * (self._least + TAIL) > self._patience:
             raise StalledError(f"after {passes} passes, the overused wires are still {overused:,}")
         if passes in (1, 10, 20, 50) or passes % 100 == 0:

@@ -13,7 +13,7 @@ from random_models import random_forest
 
 from gatewood.boards.board import load_board
 from gatewood.flows.bitstream import build_bitstream
-from gatewood.flows.build import routing
+from gatewood.flows.build import project, routing
 from gatewood.flows.build.project import Placement, Project
 from gatewood.flows.errors import FitError, ToolError
 from gatewood.models.errors import InputError
@@ -123,6 +123,16 @@ def test_a_design_that_stalls_the_router_in_every_way_is_too_large(tmp_path, mon
     monkeypatch.setattr(routing, "TAIL", 10_000)
     with pytest.raises(FitError, match="needs more wires than the chip has; train a smaller"):
         build(tmp_path, verify=False)
+
+
+def test_a_stuck_router_tries_again_with_no_empty_cells_to_pass_through(tmp_path, monkeypatch):
+    monkeypatch.setattr(routing, "FEW_WIRES", 10_000)
+    monkeypatch.setattr(project, "STUCK_PASSES", 0)
+    report = build(tmp_path, "icebreaker", verify=False)
+    usual = json.loads((forest_build("icebreaker") / "report.json").read_text())
+    assert (report["seed"], report["resources"]) == (usual["seed"], usual["resources"])
+    cells = re.findall(r"ICESTORM_LC: +(\d+)/", (tmp_path / "next.log").read_text())
+    assert int(cells[-1]) > int(cells[0]) and int(cells[-1]) % 8 == 0
 
 
 def test_native_takes_the_tools_on_path(tmp_path, monkeypatch):

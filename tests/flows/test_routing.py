@@ -2,11 +2,11 @@ import logging
 
 import pytest
 
-from gatewood.flows.build.routing import FIRST_JUDGED_PASS, RouterWatch, StalledError
+from gatewood.flows.build.routing import FIRST_JUDGED_PASS, RouterWatch, StalledError, StuckError
 
 
-def follow(overused_in_each_pass):
-    watch = RouterWatch()
+def follow(overused_in_each_pass, *patience):
+    watch = RouterWatch(*patience)
     for number, overused in enumerate(overused_in_each_pass, 1):
         watch(f"Info:     iter={number} wires=40000 overused={overused} overuse=9 archfail=NA")
 
@@ -25,3 +25,9 @@ def test_a_router_that_levels_off_is_stopped_early():
 def test_a_router_that_is_left_with_one_wire_is_stopped():
     with pytest.raises(StalledError, match=r"still 1$"):
         follow([1] * 2000)
+
+
+def test_a_router_that_gains_nothing_on_its_last_wires_is_stuck():
+    follow((max(0, 9 - number // 40) for number in range(361)), 50)
+    with pytest.raises(StuckError, match="after 53 passes"):
+        follow([100, 20, *[2] * 500], 50)
