@@ -1,7 +1,7 @@
 """A new model in an earlier build's block RAM, with no synthesis, placing or routing."""
 
 import shutil
-from dataclasses import fields, replace
+from dataclasses import fields
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ from gatewood.rtl.top import Top
 
 KEPT_FILES = (BLANKS, "yosys.log", "next.log")
 KEPT_RESULTS = ("resources", "clock", "seed", "tools", "native")
+MOST_CLOCKS = 10_000
+"""For a word. To simulate more would take a large part of a whole build's time."""
 _AFRESH = "leave out --reuse to build afresh"
 
 
@@ -38,8 +40,8 @@ def earlier_settings(
     if bool(top) != ("top" in build.report):
         remedy = "leave out --top" if top else "give the same --top again"
         raise InputError(f"{folder} was built {'without' if top else 'with'} --top; {remedy}")
-    own = replace(own, reloadable=True, link=own.link or "uart")
-    known = vars(own) | {"engine": capacity.get("engine", own.engine), "baud": build.baud}
+    known = vars(own) | {"reloadable": True, "link": own.link or "uart", "baud": build.baud}
+    known["engine"] = capacity.get("engine", own.engine)
     given = {field.name: getattr(options, field.name) for field in fields(options)} | {"baud": baud}
     for name, value in given.items():
         if value and value != known[name]:
@@ -47,7 +49,7 @@ def earlier_settings(
             raise InputError(
                 f"{folder} was not built with this {option}; leave that out, or {_AFRESH}"
             )
-    return replace(own, link=build.options.link), build.baud
+    return own, build.baud
 
 
 def _reusable(folder: str | Path) -> Build:
@@ -105,6 +107,9 @@ def _check(project: Project, rows: Words | None) -> int:
     """The number of words that the netlist has answered."""
     if not isinstance(top := project.top, Top):
         log.info("The refilled netlist is not simulated, since no host speaks to this chip.")
+        return 0
+    if top.core.interval > MOST_CLOCKS:
+        log.info("The refilled netlist is not simulated, since a word takes too many clocks.")
         return 0
     sent = send_words(project.folder / NETLIST, top, _some_words(top.core.model, rows))
     log.info("The refilled netlist matches the golden model on %d words.", sent)

@@ -34,6 +34,8 @@ USUAL_INSTRUCTIONS = 4096
 """A larger board holds more only for a forest that needs them: each may cost a clock."""
 INSTRUCTIONS_WITHOUT_A_BOARD = 3072
 """What an UP5K holds."""
+USUAL_SHARE = 0.9
+"""Of those, the most that one forest takes, since another of its budget may be a little longer."""
 USUAL_INPUT_BITS = 768
 """A forest reads only a few bits of each column of a table that is wider than this."""
 WIDEST_BEAT = 192
@@ -133,8 +135,11 @@ def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
         sizes = _sizes(forest, board, spare)
         most = _most_instructions(sizes, board)
         if needed <= most:
-            wanted = _usual(board) if needed <= _usual(board) else depth_for(SPARE * needed)
-            return sizes._replace(instructions=int(min(most, wanted)))
+            is_usual = needed <= USUAL_SHARE * _usual(board)
+            depth = int(min(most, _usual(board) if is_usual else depth_for(SPARE * needed)))
+            # The multiplexers of a deep program leave no LUTs for a wide beat.
+            in_bytes = depth > USUAL_INSTRUCTIONS and not forest.encoder.is_raw
+            return sizes._replace(instructions=depth, beat_bits=8 if in_bytes else sizes.beat_bits)
     assert board
     reason = f"needs {needed:,} instructions, and there is room for {most:,}"
     if not most:
@@ -154,7 +159,7 @@ def room_for(
         check_fit({"engine": "stored"}, capacity)
         return needed, int(capacity["instructions"])
     most = _most_instructions(_sizes(forest, board, spare=True), board)
-    return needed, min(most, _usual(board)) if usual else most
+    return needed, min(most, USUAL_SHARE * _usual(board)) if usual else most
 
 
 def _usual(board: Board | None) -> int:
