@@ -21,7 +21,7 @@ Bits = NDArray[np.uint8]
 """By row and column."""
 
 _TABLE = re.compile(
-    r"^reg \[(?P<top>\d+):0\] (?P<name>table_\w+_words) \[0:(?P<depth>\d+)-1\];\n"
+    r"^reg \[(?P<top>\d+):0\] +(?P<name>table_\w+_words) \[0:(?P<depth>\d+)-1\];\n"
     r"(?P<content>(?:initial (?P=name)\[.*\n)+|\ninitial begin: INITIALIZE(?s:.*?)\nend\n)\n*",
     re.MULTILINE,
 )
