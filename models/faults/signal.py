@@ -23,7 +23,7 @@ from gatewood.models.signal.trees import MOST_LAG, Tree, as_array, narrowed
 
 MOST_SCORES, MOST_SAMPLES = 2**16, 2**25
 """The faults are a sample, if so many of them times the classes or a window's samples are more."""
-LEAST_FAULTS, FAULTS_AT_ONCE = 16, 1024
+LEAST_FAULTS, FAULTS_AT_ONCE, BATCH_SAMPLES = 16, 1024, 2**19
 CHANGE_SHARE = 0.3
 QUIETEST_OCTAVES = 10
 
@@ -47,7 +47,7 @@ class SignalFaults(Faults):
     def __init__(self, model: SignalForest, rng: np.random.Generator) -> None:
         self.model, bank, words = model, model.bank, model.source.words
         self.widths = [word.bits for word in words] * bank.window
-        self.batch = LANES * (2 if len(self.widths) < 2048 else 1)
+        self.batch = int(np.clip(BATCH_SAMPLES // len(self.widths), 2, 2 * LANES))
         self._lows, self._highs = np.array([(word.low, word.high) for word in words]).T
         self._trees = as_array(model.trees)
         self._affected: dict[int, tuple[Bank, list[int], list[int]]] = {}

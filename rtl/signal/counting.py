@@ -42,7 +42,7 @@ def forest(
     literals, trees, last_step = tables.literals, tables.trees, layout.model.bank.steps - 1
     odd, pair, lag, value, ends_tree = split(literals.word, layout.fields["literals"])
     start, last, is_final = split(trees.word, layout.fields["trees"])
-    step, met, count = unsigned(layout.step_bits), flag(), unsigned(layout.count_bits)
+    step, met, count = results.step, flag(), unsigned(layout.count_bits)
     walking, fetched, closing, finishing, holds, so_far, counted, moves, stop = (
         flag() for _ in range(9)
     )
@@ -71,8 +71,6 @@ def forest(
         so_far.next = closing or holds or not asked
         asked.next = fetched
         write.address.next = trees.address
-        if results.taken:
-            step.next = results.step
         if restart or finishing:
             walking.next = False
             fetched.next = False
@@ -94,7 +92,7 @@ def forest(
         follow,
         add,
         walk,
-        _history(clk, results, step, odd, pair, lag, value, met, layout),
+        _history(clk, results, odd, pair, lag, value, met, layout),
         named("counts", memory(clk, trees.address, count, counts, write)),
         _vote(clk, stop, counted, count, is_final, moves, tables.votes, reported, total, layout),
     )
@@ -104,7 +102,6 @@ def forest(
 def _history(
     clk: Wire,
     results: Results,
-    step: Wire,
     odd: Wire,
     pair: Wire,
     lag: Wire,
@@ -112,7 +109,10 @@ def _history(
     met: Wire,
     layout: Layout,
 ) -> Logic:
-    """Keeps the results of the last steps. A clock after a literal, `met` says whether it holds."""
+    """Keeps the results of the last steps. A clock after a literal, `met` says whether it holds.
+
+    A step's results come while `results.step` is still the one before, so `lag` is inverted.
+    """
     lag_bits, pair_bits = layout.lag_bits, layout.pair_bits
     comparison, slot, even = wrapping(pair_bits + 1), wrapping(lag_bits), flag()
     address, both = unsigned(pair_bits + lag_bits), unsigned(2)
@@ -132,7 +132,7 @@ def _history(
 
     @always_comb
     def look_back() -> None:
-        slot.next = step[lag_bits:] - lag
+        slot.next = results.step[lag_bits:] + lag
 
     @always_comb
     def locate() -> None:

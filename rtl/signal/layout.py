@@ -18,6 +18,7 @@ from gatewood.rtl.signal.program import (
     AMOUNT_BITS,
     LOGARITHM_BITS,
     OPCODE_BITS,
+    SHIFT_BITS,
     Instruction,
     Opcode,
     Program,
@@ -98,6 +99,13 @@ class Layout:
     def doubles(self) -> bool:
         return self.reloadable or Instruction(Opcode.DOUBLE) in self.program.instructions
 
+    @cached_property
+    def shift_bits(self) -> int:
+        shifting = Opcode.MOVE, Opcode.COMPARE
+        amounts = (each.amount for each in self.program.instructions if each.opcode in shifting)
+        most = max(amount % 2**SHIFT_BITS for amount in amounts)
+        return SHIFT_BITS if self.reloadable else index_bits(most + 1)
+
     @property
     def address_bits(self) -> int:
         return index_bits(self.memories["state"].depth)
@@ -137,10 +145,9 @@ class Layout:
     @cached_property
     def memories(self) -> dict[str, Shape]:
         """Those that a window writes."""
-        pairs = -(-self.sizes.comparisons // 2)
         return {
             "state": Shape.of(self.sizes.state_words, self.model.bank.bits),
-            "history": Shape.of(pairs << self.lag_bits, 2),
+            "history": Shape.of(2 ** (self.pair_bits + self.lag_bits), 2),
             "counts": Shape.of(self.sizes.trees + OVERRUN, self.count_bits),
         }
 
@@ -166,7 +173,7 @@ class Layout:
         model = self.model
         rows = {
             "literals": [
-                (comparison % 2, comparison // 2, lag, value, place == len(tree.literals))
+                (comparison % 2, comparison // 2, ~lag, value, place == len(tree.literals))
                 for tree in model.trees
                 for place, (comparison, lag, value) in enumerate(tree.literals, 1)
             ],

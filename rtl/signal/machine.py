@@ -6,7 +6,7 @@ the accumulator, and in the third that is written or compared. A result is out i
 
 from math import inf
 
-from myhdl import ConcatSignal, Constant, always, always_comb, block, concat, intbv
+from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, concat, intbv, modbv
 
 from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.lib.memory import WritePort, memory
@@ -53,7 +53,8 @@ class Results:
 
     def __init__(self, layout: Layout) -> None:
         self.rewind, self.valid, self.holds = flag(), flag(), flag()
-        self.step = wrapping(layout.step_bits)
+        self.step = Signal(modbv(-1, min=0, max=2**layout.step_bits))
+        """The last that the trees have taken over, and at first -1."""
         self.complete, self.taken = flag(), flag()
         """The machine waits from the last result until the trees have taken the step over."""
 
@@ -64,7 +65,8 @@ def machine(
 ) -> Logic:
     """Takes a beat, and runs the program on it. After a window's last it waits for `restart`."""
     bank = layout.model.bank
-    last_step, last_time = bank.steps - 1, layout.memories["state"].depth - 1
+    no_step, last_but_one = int(results.step), bank.steps - 2
+    last_time = layout.memories["state"].depth - 1
     ready, first, young = flag(True), flag(True), flag(True)
     taken, running, ending, finished, at_step, stale = (flag() for _ in range(6))
     time = wrapping(layout.address_bits)
@@ -89,9 +91,9 @@ def machine(
         if restart:
             ready.next = True
             results.complete.next = False
-            results.step.next = 0
+            results.step.next = no_step
         elif results.taken:
-            ready.next = results.step != last_step
+            ready.next = results.step != last_but_one
             results.complete.next = False
             results.step.next = results.step + 1
         elif finished:
@@ -122,7 +124,7 @@ def machine(
         _scaler(clk, taken, s_axis, fetch, scaled, layout),
         named("target", delay(clk, fetch.target, target, 2)),
         _state(clk, time, fetch, source, target, accumulator, layout),
-        _arithmetic(clk, first, stale, fetch, scaled, source, accumulator),
+        _arithmetic(clk, first, stale, fetch, scaled, source, accumulator, layout.shift_bits),
         _comparator(clk, fetch, target, accumulator, results),
     )
 
@@ -230,12 +232,19 @@ def _turned(place: Wire, time: Wire, address: Wire, depth: int) -> Logic:
 
 @block
 def _arithmetic(
-    clk: Wire, first: Wire, stale: Wire, fetch: Fetch, scaled: Wire, source: Wire, result: Wire
+    clk: Wire,
+    first: Wire,
+    stale: Wire,
+    fetch: Fetch,
+    scaled: Wire,
+    source: Wire,
+    result: Wire,
+    shift_bits: int,
 ) -> Logic:
     """result = (left + right) >> shift. A `stale` source is from before the window."""
     bits, sign = len(result), len(result) - 1
     acts, keeps, rectifies, reads, subtracts = (flag() for _ in range(5))
-    left, right, shift = unsigned(bits), unsigned(bits), unsigned(SHIFT_BITS)
+    left, right, shift = unsigned(bits), unsigned(bits), wrapping(shift_bits)
     carried, total, shifted = wrapping(bits + 2), signed(bits + 1), signed(bits + 1)
 
     @always(clk.posedge)
@@ -299,7 +308,8 @@ def _comparator(clk: Wire, fetch: Fetch, target: Wire, value: Wire, results: Res
     """A ratio's reference is an instruction ahead, so its logarithm meets the ratio's threshold."""
     netlist = Netlist(len(value), "logarithm")
     pipeline = schedule(netlist, logarithm(netlist, netlist.inputs[:-1]), inf)
-    log, goal = unsigned(LOGARITHM_BITS), signed(LOGARITHM_BITS + 2)
+    top = LOGARITHM_BITS + 2
+    log, debt, lead = unsigned(LOGARITHM_BITS), signed(top), signed(top + 1)
     margin = signed(max(len(value), len(target)) + 1)
     ends, compares, of_ratio, is_ratio, reaches = (flag() for _ in range(5))
 
@@ -309,16 +319,17 @@ def _comparator(clk: Wire, fetch: Fetch, target: Wire, value: Wire, results: Res
         compares.next = fetch.opcode == COMPARE and fetch.mode != REFERENCE
         of_ratio.next = fetch.mode == RATIO
         margin.next = value.signed() + target.signed()
+        lead.next = log + debt
 
     @always(clk.posedge)
     def compare() -> None:
         reaches.next = not margin[len(margin) - 1]
-        goal.next = log - target[LOGARITHM_BITS + 1 :].signed()
+        debt.next = ~(log + target[LOGARITHM_BITS + 1 :].signed())
 
     @always_comb
     def choose() -> None:
         if is_ratio:
-            results.holds.next = log >= goal
+            results.holds.next = not lead[top]
         else:
             results.holds.next = reaches
 

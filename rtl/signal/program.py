@@ -29,7 +29,7 @@ class Opcode(IntEnum):
     DOUBLE = 3
     """The scaler doubles its number, and notes an overflow."""
     COMPARE = 4
-    """Loads the source, shifted down. The target is the threshold, negated."""
+    """Loads the source, shifted down. Its target is such that comparing takes only additions."""
     SUM = 5
     DIFFERENCE = 6
     MOVE = 7
@@ -52,8 +52,9 @@ class Compare(IntEnum):
     """The bits of a `COMPARE`'s amount above its shift."""
 
     LEVEL = 0
+    """The target is the threshold, negated."""
     RATIO = 1
-    """To the source of the instruction before."""
+    """To the source of the instruction before. The target is the threshold less 1."""
     REFERENCE = 2
     """Has no result."""
 
@@ -147,12 +148,13 @@ class _Compiler:
         limit = 2 ** (bits - 1) if reference == NO_REFERENCE else 2**LOGARITHM_BITS - 1
         threshold = min(max(threshold, -limit), limit)
         if reference == NO_REFERENCE:
-            # The table is spared a threshold's trailing zeros.
-            shift = min((threshold & -threshold or 1).bit_length(), 2**SHIFT_BITS) - 1
+            # The table is spared a threshold's trailing zeros. A narrow signal needs a short shift.
+            zeros = (threshold & -threshold or 1).bit_length() - 1
+            shift = min(zeros, max(0, bits - LOGARITHM_BITS - 1), 2**SHIFT_BITS - 1)
             self._read(Opcode.COMPARE, shift, signal, target=-threshold >> shift)
         else:
             self._read(Opcode.COMPARE, Compare.REFERENCE << SHIFT_BITS, reference)
-            self._read(Opcode.COMPARE, Compare.RATIO << SHIFT_BITS, signal, target=-threshold)
+            self._read(Opcode.COMPARE, Compare.RATIO << SHIFT_BITS, signal, target=threshold - 1)
 
     def allocate(self) -> int:
         """Gives each result as many words as its longest delay, and returns their total.
