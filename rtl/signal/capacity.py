@@ -10,6 +10,7 @@ from gatewood.models.signal.golden import SignalForest
 from gatewood.models.signal.trees import MOST_LAG
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.reloading import ANSWER_SIZES, SPARE, answer_needs
+from gatewood.rtl.sensors.size import sensor_needs
 from gatewood.rtl.signal.layout import Layout, Sizes
 from gatewood.rtl.signal.size import shortfall, stored_needs
 from gatewood.rtl.tables import Capacity, check_fit
@@ -42,7 +43,8 @@ def reloadable_layout(model: SignalForest, options: CoreOptions) -> Layout:
         return replace(layout, sizes=sizes, reloadable=True)
     widest = max(word.bits for word in model.source.words)
     layout = replace(Layout.of(model, widest + SPARE_SCALER_BITS), reloadable=True)
-    return _grown(layout, options.board)
+    beside = sensor_needs(model.source, options)[0].block_rams if options.sensor else 0
+    return _grown(layout, options.board, beside)
 
 
 def capacity_of(layout: Layout) -> Capacity:
@@ -56,12 +58,14 @@ def capacity_of(layout: Layout) -> Capacity:
     return {"engine": "stored", "input": words, **shape, **layout.sizes._asdict()}
 
 
-def _grown(layout: Layout, board: Board | None) -> Layout:
+def _grown(layout: Layout, board: Board | None, other_block_rams: int) -> Layout:
     """Every size grows at the same pace, until it is at its limit or the block RAM is full."""
 
     def fits(layout: Layout) -> bool:
         if board:
-            return not shortfall(stored_needs(layout, board.family), board, reloadable=True)
+            needs = stored_needs(layout, board.family)
+            needs = needs._replace(block_rams=needs.block_rams + other_block_rams)
+            return not shortfall(needs, board, reloadable=True)
         return stored_needs(layout).block_rams <= BLOCK_RAMS_WITHOUT_A_BOARD
 
     needs = layout.sizes._asdict()
