@@ -44,6 +44,8 @@ LEAST_SIGNALS = 2048
 """With the input's bits. They fill one block RAM of an iCE40."""
 CLASS_TOTAL_BITS, QUANTITY_TOTAL_BITS = 15, 25
 """The first holds 4,096 of the largest votes that training gives, and the second any quantity."""
+SENSOR_BLOCK_RAMS = 2
+"""A sensor's program, samples and text have one each, and the link's is then free."""
 CELLS, CELLS_PER_BEAT_BIT = 450, 3
 """Of a packed iCE40 design. The link and the core each hold a beat, and one picks its bits."""
 
@@ -106,7 +108,7 @@ def plan_core(forest: Forest, options: CoreOptions) -> StoredCore:
     if options.optimize:
         raise InputError("the stored engine has one pipeline; leave out --optimize")
     program = compile_forest(forest)
-    capacity = options.capacity or _capacity(forest, _default_sizes(forest, options.board))
+    capacity = options.capacity or _capacity(forest, _default_sizes(forest, options))
     check_fit(_capacity(forest, program.needs), capacity, exact=ANSWER_SIZES)
     sizes = Sizes(**{name: int(capacity[name]) for name in Sizes._fields})
     words = tuple(sizes.word(each, forest.input_bits) for each in program.instructions)
@@ -128,12 +130,12 @@ def _capacity(forest: Forest, sizes: Sizes) -> Capacity:
     return {"engine": "stored", **sizes._asdict(), **answer_needs(forest.answer)}
 
 
-def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
+def _default_sizes(forest: Forest, options: CoreOptions) -> Sizes:
     """Room for any forest that training gives for the board, or else for little more than this."""
-    needed = compile_forest(forest).needs.instructions
+    needed, board = compile_forest(forest).needs.instructions, options.board
     for spare in True, False:
-        sizes = _sizes(forest, board, spare)
-        most = _most_instructions(sizes, board)
+        sizes = _sizes(forest, options, spare)
+        most = _most_instructions(sizes, options)
         if needed <= most:
             is_usual = needed <= USUAL_SHARE * _usual(board)
             depth = int(min(most, _usual(board) if is_usual else depth_for(SPARE * needed)))
@@ -143,30 +145,28 @@ def _default_sizes(forest: Forest, board: Board | None) -> Sizes:
     assert board
     reason = f"needs {needed:,} instructions, and there is room for {most:,}"
     if not most:
-        reason = _needs(sizes, needed, board).shortfall(board)
+        reason = _shortfall(sizes, needed, options)
     raise InputError(
         f"this forest does not fit {board.name}: it {reason}. "
         "Train it again with --board and --engine stored, or choose a larger board"
     )
 
 
-def room_for(
-    forest: Forest, board: Board | None, usual: bool, capacity: Capacity | None = None
-) -> tuple[int, float]:
+def room_for(forest: Forest, options: CoreOptions, usual: bool) -> tuple[int, float]:
     """The instructions that the forest takes, and the most that fit, or that are `usual` too."""
     needed = compile_forest(forest).needs.instructions
-    if capacity:
-        check_fit({"engine": "stored"}, capacity)
-        return needed, int(capacity["instructions"])
-    most = _most_instructions(_sizes(forest, board, spare=True), board)
-    return needed, min(most, USUAL_SHARE * _usual(board)) if usual else most
+    if options.capacity:
+        check_fit({"engine": "stored"}, options.capacity)
+        return needed, int(options.capacity["instructions"])
+    most = _most_instructions(_sizes(forest, options, spare=True), options)
+    return needed, min(most, USUAL_SHARE * _usual(options.board)) if usual else most
 
 
 def _usual(board: Board | None) -> int:
     return USUAL_INSTRUCTIONS if board else INSTRUCTIONS_WITHOUT_A_BOARD
 
 
-def _sizes(forest: Forest, board: Board | None, spare: bool) -> Sizes:
+def _sizes(forest: Forest, options: CoreOptions, spare: bool) -> Sizes:
     """All but the instructions."""
     needs, encoder = compile_forest(forest).needs, forest.encoder
     input_bits, field_bits = needs.input_bits, max(USUAL_WIDTH, needs.field_bits)
@@ -184,20 +184,22 @@ def _sizes(forest: Forest, board: Board | None, spare: bool) -> Sizes:
         total_bits=total_bits if needs.classes else QUANTITY_TOTAL_BITS,
     )
     one_beat = sizes._replace(beat_bits=input_bits)
-    is_cheap = input_bits <= WIDEST_BEAT and _most_instructions(one_beat, board)
+    is_cheap = input_bits <= WIDEST_BEAT and _most_instructions(one_beat, options)
     return one_beat if encoder.is_raw or is_cheap else sizes
 
 
-def _most_instructions(sizes: Sizes, board: Board | None) -> float:
-    if board is None:
+def _most_instructions(sizes: Sizes, options: CoreOptions) -> float:
+    if options.board is None:
         return inf
-    fitting = takewhile(lambda each: not _needs(sizes, each, board).shortfall(board), depths())
-    return max(fitting, default=0)
+    return max(takewhile(lambda each: not _shortfall(sizes, each, options), depths()), default=0)
 
 
-def _needs(sizes: Sizes, instructions: int, board: Board) -> Needs:
-    width = sizes._replace(instructions=instructions).word_bits
+def _shortfall(sizes: Sizes, instructions: int, options: CoreOptions) -> str:
+    board, width = options.board, sizes._replace(instructions=instructions).word_bits
+    assert board
     rams = block_rams(instructions, width, board) + 2 * block_rams(2**sizes.signal_bits, 1, board)
     # Two totals lie in registers.
     rams += block_rams(2**sizes.class_bits, sizes.total_bits, board) * (sizes.classes > 2)
-    return with_loading(Needs(CELLS + CELLS_PER_BEAT_BIT * sizes.beat_bits, rams), width)
+    rams += SENSOR_BLOCK_RAMS * bool(options.sensor)
+    cells = CELLS + CELLS_PER_BEAT_BIT * sizes.beat_bits
+    return with_loading(Needs(cells, rams), width).shortfall(board)

@@ -89,7 +89,7 @@ def _fit_stored(examples: Examples, settings: Settings, options: CoreOptions) ->
     """The trainer prices a forest as logic, so the room in block RAM is put in those terms."""
 
     def room(forest: Forest) -> tuple[int, float]:
-        return stored.room_for(forest, options.board, not settings.luts, options.capacity)
+        return stored.room_for(forest, options, usual=not settings.luts)
 
     def sizer(forest: Forest) -> tuple[float, int]:
         size, (instructions, most) = planned_luts(forest, CoreOptions()), room(forest)
