@@ -20,6 +20,8 @@ from gatewood.models.progress import log, progress_bar
 
 SMALL_LOSS = 0.01
 """Designs whose losses are all well below this are as good as each other."""
+EDGE_POWER = 0.12
+"""Edges give more literals to choose from, so the loss falls this much faster with the trees."""
 CLEAR_HARM = 0.25
 """A trial is too small to gain by a distortion, so one is dropped only if it adds this share."""
 
@@ -53,7 +55,7 @@ class Trials:
         designs = [design for design in dict.fromkeys(designs) if self.room(design).trees]
         new = [design for design in designs if design not in self._losses]
         self._losses.update(zip(new, self.run(self._try, new), strict=True))
-        priced = [(self._losses[each] + SMALL_LOSS) * self.room(each).handicap for each in designs]
+        priced = [(self._losses[each] + SMALL_LOSS) * self._handicap(each) for each in designs]
         gains = []
         for design, losses in zip(designs, priced / priced[0].mean(), strict=True):
             log.debug("Priced loss %.3f with %s.", losses.mean(), design)
@@ -61,6 +63,10 @@ class Trials:
             harm = CLEAR_HARM * (design.distortion.total < designs[0].distortion.total)
             gains.append(gain.mean() - gain.std() / len(gain) ** 0.5 - harm)
         return designs[np.argmax(gains)]
+
+    def _handicap(self, design: Design) -> float:
+        room, power = self.room(design), EDGE_POWER * design.planes.has_edges
+        return room.handicap / max(1, room.trees / self.trees) ** power
 
     def _try(self, design: Design) -> NDArray:
         course = Course(design, self.trees, self.classes, np.random.default_rng(self.seed))
