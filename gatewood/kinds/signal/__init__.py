@@ -62,7 +62,7 @@ KIND = Kind(
     summary="Train filters and trees that take a sensor's samples to a class or a quantity.",
     settings=Settings,
     size="luts",
-    sizes=(700, 1000, 1500, 2000),
+    sizes=(250, 500, 1000),
     advice="more recordings, more --luts, or another --window",
     test_rows="held-out windows",
 )
