@@ -5,7 +5,6 @@ from itertools import groupby
 from math import ceil
 from zlib import crc32
 
-from gatewood.boards.board import Board
 from gatewood.models.signal.golden import SignalForest
 from gatewood.models.signal.trees import MOST_LAG
 from gatewood.rtl.core import CoreOptions
@@ -43,8 +42,7 @@ def reloadable_layout(model: SignalForest, options: CoreOptions) -> Layout:
         return replace(layout, sizes=sizes, reloadable=True)
     widest = max(word.bits for word in model.source.words)
     layout = replace(Layout.of(model, widest + SPARE_SCALER_BITS), reloadable=True)
-    beside = sensor_needs(model.source, options)[0].block_rams if options.sensor else 0
-    return _grown(layout, options.board, beside)
+    return _grown(layout, options)
 
 
 def capacity_of(layout: Layout) -> Capacity:
@@ -58,15 +56,16 @@ def capacity_of(layout: Layout) -> Capacity:
     return {"engine": "stored", "input": words, **shape, **layout.sizes._asdict()}
 
 
-def _grown(layout: Layout, board: Board | None, other_block_rams: int) -> Layout:
+def _grown(layout: Layout, options: CoreOptions) -> Layout:
     """Every size grows at the same pace, until it is at its limit or the block RAM is full."""
+    beside = sensor_needs(layout.model.source, options)[0].block_rams if options.sensor else 0
 
     def fits(layout: Layout) -> bool:
-        if board:
-            needs = stored_needs(layout, board.family)
-            needs = needs._replace(block_rams=needs.block_rams + other_block_rams)
-            return not shortfall(needs, board, reloadable=True)
-        return stored_needs(layout).block_rams <= BLOCK_RAMS_WITHOUT_A_BOARD
+        needed = stored_needs(layout, options)
+        if options.board:
+            needed = needed._replace(block_rams=needed.block_rams + beside)
+            return not shortfall(needed, options.board, reloadable=True)
+        return needed.block_rams <= BLOCK_RAMS_WITHOUT_A_BOARD
 
     needs = layout.sizes._asdict()
     limits = {name: max(most, ceil(SPARE * needs[name])) for name, most in USUAL_COUNTS.items()}

@@ -73,8 +73,7 @@ def plan_core(model: SignalForest, options: CoreOptions) -> LogicSignalCore:
     if options.reloadable or options.capacity:
         raise InputError("the logic engine has its model in its gates; add --engine stored")
     plan = Plan.of(model, stage_period(options))
-    if options.board:
-        check_room(logic_needs(plan, options.board.family), options.board, "logic")
+    check_room(logic_needs(plan, options), options.board, "logic", reloadable=False)
     return LogicSignalCore(
         model=model,
         input=Port.for_word(model.input_bits, model.beat_bits),

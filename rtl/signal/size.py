@@ -20,7 +20,8 @@ from gatewood.rtl.signal.plan import Plan, longest_delays
 
 ENGINES = ("stored", "logic")
 WIDEST_WORD = 32
-MACHINE_LUTS, LUTS_A_BIT, WRITE_LUTS, BARE_CELLS = 250, 11, 100, 66
+MACHINE_LUTS, LUTS_A_BIT, WRITE_LUTS = 262, 7, 30
+BARE_CELLS, WRITE_CELLS, PACE_CELLS = 44, 50, 40
 CONTROL_LUTS, SLOT_LUTS = 20, 3
 
 
@@ -28,7 +29,7 @@ class SignalNeeds(NamedTuple):
     luts: int
     """LUT4 + 2 x CCU2C on an ECP5, with the memories in block RAM."""
     cells: int
-    """The logic cells on the board, or with none on an UP5K, without the link."""
+    """The logic cells on the board, or with none on an UP5K, beyond those of the least link."""
     block_rams: int
     interval: int
     """The clocks that a window takes."""
@@ -43,10 +44,9 @@ def engine_of(model: SignalForest, options: CoreOptions) -> str:
 
 def needs(model: SignalForest, options: CoreOptions) -> SignalNeeds:
     model = with_scores(model, options.scores, options.adjustable_threshold)
-    family = options.board.family if options.board else "ice40"
     if engine_of(model, options) == "logic":
-        return logic_needs(Plan.of(model, stage_period(options)), family)
-    return stored_needs(Layout.of(model), family)
+        return logic_needs(Plan.of(model, stage_period(options)), options)
+    return stored_needs(Layout.of(model), options)
 
 
 def shortfall(needs: SignalNeeds, board: Board, reloadable: bool = False) -> str:
@@ -55,30 +55,42 @@ def shortfall(needs: SignalNeeds, board: Board, reloadable: bool = False) -> str
     return (with_loading(whole, WIDEST_WORD) if reloadable else whole).shortfall(board)
 
 
-def check_room(needs: SignalNeeds, board: Board, engine: str, reloadable: bool = False) -> None:
-    if reason := shortfall(needs, board, reloadable):
-        other = "--engine stored, " if engine == "logic" else ""
+def check_room(needs: SignalNeeds, board: Board | None, engine: str, reloadable: bool) -> None:
+    if board and (reason := shortfall(needs, board, reloadable)):
+        other = "--engine stored, " if engine == "logic" else "no --reloadable, " * reloadable
         raise InputError(
             f"the {engine} engine does not fit {board.name} with this model: it {reason}. "
             f"Try {other}a larger board, or training with --board {board.name}"
         )
 
 
-def stored_needs(layout: Layout, family: str = "ice40") -> SignalNeeds:
-    shapes = (layout.memories | layout.shapes).values()
-    luts = cells = _machine_luts(layout) + _bank_luts(layout, "ecp5")
+def stored_needs(layout: Layout, options: CoreOptions) -> SignalNeeds:
+    model, family, machine = layout.model, _family(options), _machine_luts(layout)
+    cells = machine + _bank_luts(layout, family) + _link_cells(model, options)
     if family == "ice40":
-        bare = layout.sizes.scaler_bits + layout.model.bank.bits + 2 * layout.target_bits
-        bare += layout.total_bits * (1 if layout.model.answer.is_plain else 4)
-        cells = _machine_luts(layout) + _bank_luts(layout, family) + BARE_CELLS + bare
+        cells += BARE_CELLS + layout.sizes.scaler_bits + model.bank.bits + 2 * layout.target_bits
+        cells += layout.total_bits * (1 if model.answer.is_plain else 4)
+        cells += layout.reloadable * WRITE_CELLS
+    shapes = (layout.memories | layout.shapes).values()
     rams = sum(rom_blocks(*shape, family)[0] for shape in shapes)
-    return SignalNeeds(luts, cells, rams, layout.interval)
+    return SignalNeeds(machine + _bank_luts(layout, "ecp5"), cells, rams, layout.interval)
+
+
+def _family(options: CoreOptions) -> str:
+    return options.board.family if options.board else "ice40"
+
+
+def _link_cells(model: SignalForest, options: CoreOptions) -> int:
+    """A link gathers a beat in registers, and paces it."""
+    has_link = options.board is not None and not options.sensor and options.link != "none"
+    return has_link * (model.beat_bits + PACE_CELLS)
 
 
 def _machine_luts(layout: Layout) -> int:
     model, scaler, total = layout.model, layout.sizes.scaler_bits, layout.total_bits
     words, answer = model.source.words, model.answer
-    luts = MACHINE_LUTS + LUTS_A_BIT * model.bank.bits + 4 * layout.address_bits + 2 * total
+    luts = MACHINE_LUTS + (LUTS_A_BIT + layout.shift_bits) * model.bank.bits
+    luts += 4 * layout.address_bits + 2 * total
     luts += (len(words) - 1) * max(word.bits for word in words) + model.bank.stride.bit_length()
     luts += layout.doubles * (scaler + model.bank.bits) + layout.has_offsets * adder_luts(scaler)
     if not answer.is_plain:
@@ -116,9 +128,10 @@ def logic_luts(plan: Plan) -> dict[str, int]:
     }
 
 
-def logic_needs(plan: Plan, family: str) -> SignalNeeds:
+def logic_needs(plan: Plan, options: CoreOptions) -> SignalNeeds:
     luts = sum(logic_luts(plan).values())
-    cells = luts + (family == "ice40") * _bare_flip_flops(plan)
+    cells = luts + _link_cells(plan.model, options)
+    cells += _bare_flip_flops(plan) if _family(options) == "ice40" else 0
     return SignalNeeds(luts, cells, 0, plan.model.bank.window)
 
 

@@ -60,7 +60,8 @@ class StoredSignalCore(Core):
         )
 
     def details(self) -> dict[str, Any]:
-        return {"engine": "stored", "planned_luts": {"machine": stored_needs(self.layout).luts}}
+        luts = stored_needs(self.layout, CoreOptions()).luts
+        return {"engine": "stored", "planned_luts": {"machine": luts}}
 
 
 @block
@@ -90,8 +91,7 @@ def plan_core(model: SignalForest, options: CoreOptions) -> StoredSignalCore:
         raise InputError("the stored engine has one pipeline; leave out --optimize")
     reloadable = options.reloadable or options.capacity is not None
     layout = reloadable_layout(model, options) if reloadable else Layout.of(model)
-    if options.board:
-        check_room(stored_needs(layout, options.board.family), options.board, "stored", reloadable)
+    check_room(stored_needs(layout, options), options.board, "stored", reloadable)
     return StoredSignalCore(
         model=model,
         input=Port.for_word(model.input_bits, model.beat_bits),
