@@ -58,7 +58,9 @@ def agreement():
 
 def rtl():
     def up_to_2000_leaves(name, library):
-        if name == "letter" and library != "scikit-learn":
+        if name == "letter" and library == "scikit-learn":
+            return {"n_estimators": 4, "max_leaf_nodes": 500}
+        if name == "letter":
             return {"n_estimators": 5, "max_depth": 4}
         return {"n_estimators": 62, "max_depth": 5}
 

@@ -1,10 +1,10 @@
 """A forest that answers as imported trees do.
 
-One leaf of a tree is reached at a time. So each bit of the tree's value is a tree of multiplexers
-over its splits, and casts one vote: fewer LUTs than a gate and a vote for each leaf would take.
+One leaf of a tree is reached at a time. So each bit of the tree's value is a function of its
+splits, and casts one vote: fewer LUTs than a vote for each leaf would take.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial, reduce
@@ -15,18 +15,22 @@ from gatewood.models.chances import best_fit
 from gatewood.models.decision import Decision
 from gatewood.models.encoding.fields import RawField
 from gatewood.models.encoding.targets import Classes, Quantity, Target
-from gatewood.models.forest.compaction import XOR, compact
+from gatewood.models.forest.compaction import AND, XOR, compact
 from gatewood.models.forest.golden import Forest, Gate, Vote
 from gatewood.models.importing.literals import code_splits
 from gatewood.models.importing.rows import Rows
 from gatewood.models.importing.trees import Split, Tree
 from gatewood.models.importing.votes import Rounding
 from gatewood.models.logic.arithmetic import select
-from gatewood.models.logic.netlist import ONE, ZERO, Bit, Netlist
+from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
 
 FIRST_SIGNAL = ONE + 1
 """A netlist numbers its inputs and gates as a forest does, but after its two constants."""
+AND_NOT = 0b0010
 CHANCE_ROWS, SHARPENING = 4096, (0.01, 100)
+
+ValueBits = dict[tuple[int, int], Bit]
+"""By score and weight, the wire of each bit of a value that is ever set."""
 
 
 def exact_forest(rounding: Rounding, rows: Rows, declared: tuple[RawField, ...] = ()) -> Forest:
@@ -47,7 +51,11 @@ def exact_forest(rounding: Rounding, rows: Rows, declared: tuple[RawField, ...] 
     weights: Counter[tuple[Bit, int]] = Counter()
     choose = cache(partial(select, netlist))
     for tree in trees:
-        for (score, weight), wire in _value_bits(tree, goes_right, choose).items():
+        if tree.values.shape[1] == 1:
+            bits = _multiplexed(tree, goes_right, choose)
+        else:
+            bits = _decoded(tree, goes_right, netlist)
+        for (score, weight), wire in bits.items():
             weights[wire, skipped + score] += weight
     biases = np.r_[np.zeros(skipped), rounding.biases]
     biases += [weights[ONE, score] for score in range(len(biases))]
@@ -76,12 +84,9 @@ def exact_forest(rounding: Rounding, rows: Rows, declared: tuple[RawField, ...] 
     return _with_chances(forest, rows, rounding.step) if rows.classes else forest
 
 
-def _value_bits(
-    tree: Tree, goes_right: dict[Split, Bit], choose: Callable[[Bit, Bit, Bit], Bit]
-) -> dict[tuple[int, int], Bit]:
-    """By score and weight, the wire of each bit of the tree's value that any leaf sets."""
+def _leaf_bits(tree: Tree) -> dict[int, ValueBits]:
     values = tree.values.astype(int).tolist()
-    bits = {
+    return {
         leaf: {
             (score, 1 << place): ONE
             for score, value in enumerate(values[leaf], tree.first_score)
@@ -90,6 +95,13 @@ def _value_bits(
         }
         for leaf in tree.leaves
     }
+
+
+def _multiplexed(
+    tree: Tree, goes_right: dict[Split, Bit], choose: Callable[[Bit, Bit, Bit], Bit]
+) -> ValueBits:
+    """Each split chooses between the bits of its two sides."""
+    bits = _leaf_bits(tree)
     for node, (split, *children) in reversed(tree.branches.items()):
         left, right = map(bits.pop, children)
         bits[node] = {
@@ -97,6 +109,22 @@ def _value_bits(
             for key in left | right
         }
     return bits[0]
+
+
+def _decoded(tree: Tree, goes_right: dict[Split, Bit], netlist: Netlist) -> ValueBits:
+    """Each bit is an OR of leaves. Where few leaves set each, that shares the paths to them."""
+    reached, setters = {0: ONE}, defaultdict(list)
+    for node, (split, left, right) in tree.branches.items():
+        for child, table in (left, AND_NOT), (right, AND):
+            reached[child] = netlist.lookup(table, [reached[node], goes_right[split]])
+    for leaf, bits in _leaf_bits(tree).items():
+        for key in bits:
+            setters[key].append(reached[leaf])
+    for wires in setters.values():
+        while len(wires) > 1:
+            some = wires[:GATE_INPUTS]
+            wires[:] = [*wires[GATE_INPUTS:], netlist.lookup(2**2 ** len(some) - 2, some)]
+    return {key: wire for key, (wire,) in setters.items()}
 
 
 def _with_chances(forest: Forest, rows: Rows, step: float) -> Forest:
