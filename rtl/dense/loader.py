@@ -100,9 +100,11 @@ def loader(
     address, entry = wrapping(index_bits(depth)), unsigned(layout.ramp_bits)
     wanted, found = unsigned(len(entry) - form.bits), unsigned(len(code))
     port, read = WritePort(taken, field, code), memory if len(wanted) == len(field) else _halves
+    # While a model is being loaded, a ramp may name any field.
+    codes = [0] * (2 ** len(field) if layout.reloadable else fields)
     return (
         (coding, accept, count),
-        named("field_ram", read(clk, wanted, found, [0] * fields, port)),
+        named("field_ram", read(clk, wanted, found, codes, port)),
         table_memory(clk, address, entry, tables, "ramp", write),
         _ramps(clk, restart, complete, wanted, found, features, address, entry, depth, form),
     )

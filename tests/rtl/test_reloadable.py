@@ -57,6 +57,13 @@ def test_another_model_changes_only_the_tables_and_gets_its_own_answers(pair, tm
     simulate(second, inputs, options=options, sources=[source], clocks=500)
 
 
+def test_a_network_is_loaded_in_vhdl_too(debian_program):
+    debian_program("ghdl")
+    network = random_network(0, 3, (), ramps=2)
+    inputs = random_words(2, network.input_bits, np.random.default_rng(0))
+    simulate(network, inputs, options=RELOADABLE, simulator="ghdl", clocks=100)
+
+
 @pytest.mark.parametrize(
     ("first", "second", "reason"),
     [
