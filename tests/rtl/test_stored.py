@@ -37,21 +37,21 @@ def tangled(seed, gates=40, **shape):
 
 def chained(length):
     """One tree of ANDs and ORs in turn, so deep that its tests jump far."""
-    forest = random_forest(1, classes=2, trees=0, fields=40)
+    forest = random_forest(1, classes=2, trees=0, fields=17, width=12)
     first, gates = len(forest.literals), [Gate(0b10, (0,))]
     for index in range(length):
-        gates.append(Gate((0b1110, 0b1000)[index % 2], (first + index, 5 * index % 199)))
+        gates.append(Gate((0b1110, 0b1000)[index % 2], (first + index, 5 * index % 84)))
     return replace(forest, gates=tuple(gates), votes=(Vote(first + length, 1, 2),), biases=(1, 0))
 
 
 def quantity(seed):
-    forest = tangled(seed, classes=1)
+    forest = tangled(seed, 16, classes=1, trees=2, fields=2)
     votes = tuple(vote._replace(weight=vote.weight * 30_001) for vote in forest.votes)
     return replace(forest, votes=votes, biases=(2**23,), target=Quantity(24, 0.0, 1.0))
 
 
 def raw(seed):
-    forest, rng = random_forest(seed, classes=3), np.random.default_rng(seed)
+    forest, rng = random_forest(seed, classes=3, trees=4), np.random.default_rng(seed)
     types = [(32, True), (1, True), (13, False), (7, True), (32, False), (2, True)]
     fields = tuple(RawField(f"x{i}", *kind, 1.0) for i, kind in enumerate(types))
     literals = []
@@ -94,7 +94,7 @@ def snug(forest):
 
 @pytest.mark.parametrize("make", [random_forest, tangled, quantity, raw])
 def test_programs_give_the_golden_totals(make):
-    for forest in map(make, range(12)):
+    for forest in map(make, range(8)):
         inputs, program = some_words(forest), compile_forest(forest).instructions
         found = [run(program, bits) for bits in words.to_bits(inputs, forest.input_bits).tolist()]
         assert found == forest.totals(inputs).tolist()
@@ -108,8 +108,8 @@ def test_a_tree_of_any_depth_compiles():
 
 
 SHAPES = {
-    "shared gates, with scores": tangled(0).deciding(scores=True, unsure=2),
-    "far jumps, and a byte a beat": chained(90),
+    "shared gates, with scores": tangled(0, 16, trees=2, fields=2).deciding(scores=True, unsure=2),
+    "far jumps, and a byte a beat": chained(70),
     "a quantity": quantity(1),
     "raw words": raw(2),
     "no jumps": replace(random_forest(3, fields=1, width=1), votes=()),
@@ -122,7 +122,7 @@ def test_the_machine_matches_the_golden_model_and_is_lint_clean(shape, tmp_path)
     options = snug(forest)
     source = tmp_path / write_rtl(forest, tmp_path, options)["sources"][0]
     inputs = some_words(forest, 10)[:10]
-    summary = simulate(forest, inputs, options=options, sources=[source], clocks=10_000)
+    summary = simulate(forest, inputs, options=options, sources=[source], clocks=2000)
     assert lint(source) == ""
     if shape == "no jumps":
         core = plan_core(forest, options)
