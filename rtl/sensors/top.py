@@ -134,7 +134,6 @@ def plan_sensor_pins(options: CoreOptions, baud: int | None) -> tuple[Program, U
         (options.link == "spi", "--link spi"),
         (options.scores, "--scores"),
         (options.adjustable_threshold, "--adjustable-threshold"),
-        (options.reloadable, "--reloadable"),
     ):
         if given:
             raise InputError(f"with --sensor, the chip only shows its class; leave out {option}")
