@@ -32,11 +32,17 @@ PLACEMENT = "placed.json"
 TIMING = "timing.json"
 # Timing is judged from the report, which a failing nextpnr would not write.
 _TIMING = ["--timing-allow-fail", "--report", TIMING]
+# A tile's eight flip-flops share one enable and reset, so a small chip runs out of tiles before
+# it runs out of cells. Those that few flip-flops share are made of LUTs. The cells are Yosys's own.
+_FEW_CONTROLS = (
+    "dfflegalize -cell $_DFF_?_ 0 -cell $_DFFE_?P_ 0 -cell $_DFF_?P?_ 0 -cell $_DFFE_?P?P_ 0 "
+    "-cell $_SDFF_?P?_ 0 -cell $_SDFFCE_?P?P_ 0 -cell $_DLATCH_?_ x -mince 5 -minsrst 5"
+)
 
 
 class Family(NamedTuple):
-    synthesis: Callable[[bool], list[str]]
-    """Yosys's commands, with or without DSP blocks."""
+    synthesis: Callable[..., list[str]]
+    """Yosys's commands, with or without DSP blocks, and for a `small` chip or not."""
     constraints: Callable[[Board, Ports], str]
     constraints_file: str
     placers: list[list[str]]
@@ -49,13 +55,15 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "ice40": Family(
-        synthesis=lambda dsp: [
+        synthesis=lambda dsp, small=False: [
             f"synth_ice40{' -dsp' * dsp} -top {TOP_NAME} -run :map_ram",
             # Yosys 0.71 reorders a block RAM's contents with XOR, so that in a word which is only
             # partly used the unknown bits wipe out known ones. They are made 0 before that.
             "memory_libmap -lib +/ice40/brams.txt",
             "setundef -zero -params t:$__ICE40_RAM4K_",
-            f"synth_ice40 -run map_ram: -json {NETLIST}",
+            "synth_ice40 -run map_ram:map_ffs",
+            *[_FEW_CONTROLS] * small,
+            f"synth_ice40 -run map_ffs: -json {NETLIST}",
         ],
         constraints=pcf,
         constraints_file="pins.pcf",
@@ -68,7 +76,7 @@ FAMILIES = {
     ),
     "ecp5": Family(
         # Wide LUTs cost area.
-        synthesis=lambda dsp: [
+        synthesis=lambda dsp, small=False: [
             f"synth_ecp5 -nowidelut{' -nodsp' * (not dsp)} -top {TOP_NAME} -json {NETLIST}"
         ],
         constraints=lpf,
@@ -163,7 +171,8 @@ class Project:
         reading, constraints = self._write_design()
         # Only a core that multiplies gets the option, which also changes how sums are mapped.
         core = getattr(self.top, "core", None)
-        script = [*reading, *self.family.synthesis(bool(core and core.details().get("dsps")))]
+        dsp = bool(core and core.details().get("dsps"))
+        script = [*reading, *self.family.synthesis(dsp, self.top.board.luts < SMALL_CHIP_LUTS)]
         (self.folder / "synthesis.ys").write_text("\n".join([*script, ""]))
         (self.folder / self.family.constraints_file).write_text(constraints)
 
