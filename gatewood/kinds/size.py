@@ -15,12 +15,12 @@ from gatewood.rtl.dense import engine
 from gatewood.rtl.dense.layout import choose_layout, shortfall, with_room
 
 Laned = TypeVar("Laned", bound=Dense)
-_counted: dict[tuple[str, CoreOptions], int] = {}
+_counted: dict[tuple[str, str], int] = {}
 
 
 def counted_luts(model: Model, options: CoreOptions) -> int:
     """Training and then a sweep may both ask, at the cost of one synthesis."""
-    if (key := (fingerprint(model), options)) not in _counted:
+    if (key := (fingerprint(model), repr(options))) not in _counted:
         _counted[key] = count_luts(plan_core(model, options))
     return _counted[key]
 
