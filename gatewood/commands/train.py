@@ -17,11 +17,11 @@ def add_arguments(parser: ArgumentParser) -> None:
             "-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write"
         )
         add_board(subparser)
-        if kind.name == "aln":
+        if kind.engines:
             subparser.add_argument(
                 "--engine",
                 choices=["logic", "stored"],
-                help="stored sizes the forest by block RAM (default: logic)",
+                help=kind.engines,
             )
         if names := " and ".join(kind.pictures):
             subparser.add_argument("--pictures", type=Path, metavar="DIR", help=f"for {names}")

@@ -47,6 +47,8 @@ class Kind:
     """What to try if the model is no better than a constant answer."""
     test_rows: str = "held-out rows"
     """What to call the rows that `split` gives for the test."""
+    engines: str = ""
+    """If it is trained for the engine `logic` or `stored`, the help of that option."""
     pictures: tuple[str, ...] = ()
     """The files that `write_pictures` in its `report.py` draws of a model, if any."""
 

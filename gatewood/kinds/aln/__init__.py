@@ -39,5 +39,6 @@ KIND = Kind(
     settings=Settings,
     size="luts",
     sizes=(100, 200, 400, 800, 1600),
+    engines="stored sizes the forest by block RAM (default: logic)",
     advice="more --luts, or --kind mlp",
 )

@@ -64,5 +64,6 @@ KIND = Kind(
     size="luts",
     sizes=(250, 500, 1000),
     advice="more recordings, more --luts, or another --window",
+    engines="logic takes a sample every clock (default: stored, if it fits and keeps up)",
     test_rows="held-out windows",
 )
