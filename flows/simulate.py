@@ -90,7 +90,7 @@ def simulate(
     # At the pins a word takes a thousand clocks, which repays Verilator's build. So do long words
     # in a core that is quick to build, since its model is mostly in memory or shift registers.
     is_long = core.counts_block_ram_apart and (
-        core.interval * (len(inputs[:rows]) + 2 * LEAST_CORE_WORDS) > LONG_CLOCKS
+        _cost(core) * (len(inputs[:rows]) + 2 * LEAST_CORE_WORDS) > LONG_CLOCKS
     )
     preferred = "verilator" if top or is_long else "icarus"
     tool = ensure_simulator(simulator) if simulator else default_simulator(preferred)
@@ -171,6 +171,11 @@ def _word_clocks(top: Top) -> float:
     return plan_pace(top.core, top.transport).word_bytes * BYTE_BITS * top.transport.bit_clocks
 
 
+def _cost(core: Core) -> int:
+    """Of a word, in clocks. A window has so many beats that they count too."""
+    return core.interval + BEAT_CLOCKS * core.input.beats * (core.model.kind == "signal")
+
+
 class _Quota(NamedTuple):
     """The most words of each sort. None is all."""
 
@@ -194,8 +199,7 @@ def _quota(
     word_clocks = _word_clocks(top) if top else core.interval
     least = LEAST_PIN_WORDS if top else LEAST_CORE_WORDS
     if is_window := core.model.kind == "signal" and not top:
-        cost = core.interval + BEAT_CLOCKS * core.input.beats
-        windows = max(LEAST_PIN_WORDS, WINDOW_CLOCKS[simulator] // cost)
+        windows = max(LEAST_PIN_WORDS, WINDOW_CLOCKS[simulator] // _cost(core))
         least, rows = min(least, windows), windows if rows is None else rows
     quick = max(least, int(min(quick_clocks, clocks or quick_clocks) / word_clocks))
     rows = max(least, quick // 2) if top and rows is None else rows

@@ -1,8 +1,8 @@
 """The single faults of a signal model: in a filter, a threshold, a tree or a vote."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,7 @@ MOST_SCORES, MOST_SAMPLES = 2**16, 2**25
 LEAST_FAULTS, FAULTS_AT_ONCE, BATCH_SAMPLES = 16, 1024, 2**19
 CHANGE_SHARE = 0.3
 QUIETEST_OCTAVES = 10
+Part = Filter | Comparison | Tree
 
 
 class WrongVote(NamedTuple):
@@ -38,7 +39,7 @@ class Fault(NamedTuple):
     """`wrong` stands in the place of the filter, comparison or tree of that number."""
 
     number: int
-    wrong: Filter | Comparison | Tree
+    wrong: Part
 
 
 class SignalFaults(Faults):
@@ -52,16 +53,12 @@ class SignalFaults(Faults):
         self._trees = as_array(model.trees)
         self._affected: dict[int, tuple[Bank, list[int], list[int]]] = {}
 
-        faults = [
-            Fault(number, wrong)
-            for parts, faulty in [
-                (bank.filters, _faulty_filters),
-                (bank.comparisons, _faulty_comparisons),
-                (model.trees, lambda tree: _faulty_trees(tree, bank.steps)),
-            ]
-            for number, part in enumerate(parts)
-            for wrong in faulty(part)
+        variants: list[Iterable[Iterable[Part]]] = [
+            map(_faulty_filters, bank.filters),
+            map(_faulty_comparisons, bank.comparisons),
+            (_faulty_trees(tree, bank.steps) for tree in model.trees),
         ]
+        faults = [Fault(i, each) for sort in variants for i, bad in enumerate(sort) for each in bad]
         votes = model.vote_table
         self._sign = int(np.maximum(votes, ~votes).max(initial=0)).bit_length()
         shape = *votes.shape, self._sign + 1
@@ -88,7 +85,7 @@ class SignalFaults(Faults):
             return replace(model, votes=tuple(map(tuple, votes.tolist())))
         number, wrong = fault
         name = {Filter: "filters", Comparison: "comparisons", Tree: "trees"}[type(wrong)]
-        owner = model if name == "trees" else model.bank
+        owner: Any = model if name == "trees" else model.bank
         parts = getattr(owner, name)
         owner = replace(owner, **{name: (*parts[:number], wrong, *parts[number + 1 :])})
         return owner if isinstance(owner, SignalForest) else replace(model, bank=owner)
@@ -165,7 +162,7 @@ class SignalFaults(Faults):
                         signals.add(signal)
                 pairs = enumerate(bank.comparisons)
                 comparisons = [i for i, (a, b, _) in pairs if a in signals or b in signals]
-            trees = np.isin(self._trees[:, 2::3], comparisons).any(axis=1).nonzero()[0].tolist()
+            trees = np.flatnonzero(np.isin(self._trees[:, 2::3], comparisons).any(axis=1)).tolist()
             part = narrowed(bank, [bank.comparisons[each] for each in comparisons])
             self._affected[index] = part, comparisons, trees
         return self._affected[index]

@@ -38,22 +38,24 @@ def forest(
     total: Wire,
     layout: Layout,
 ) -> Logic:
-    """After a window's last step, gives each class's `total` with `reported`, until `done`."""
+    """After a window's last step, gives each class's `total` with `reported`, until `done`.
+
+    While `walking`, a literal is addressed. A clock later it is `fetched`, and in the next its bit
+    of history is `met` or not. If it is its tree's last, that clock is `closing`.
+    """
     literals, trees, last_step = tables.literals, tables.trees, layout.model.bank.steps - 1
     odd, pair, lag, value, ends_tree = split(literals.word, layout.fields["literals"])
     start, last, is_final = split(trees.word, layout.fields["trees"])
     step, met, count = results.step, flag(), unsigned(layout.count_bits)
-    walking, fetched, closing, finishing, holds, so_far, counted, moves, stop = (
-        flag() for _ in range(9)
-    )
-    asked, fires, earlier = flag(), flag(), unsigned(len(count))
+    walking, fetched, asked, closing, finishing = (flag() for _ in range(5))
+    so_far, fires, counted, moves, stop = (flag() for _ in range(5))
+    earlier = unsigned(len(count))
     write = WritePort(closing, unsigned(len(trees.address)), wrapping(len(count)))
 
     @always_comb
     def follow() -> None:
         results.taken.next = results.complete and not walking
         finishing.next = closing and is_final == 1
-        holds.next = so_far and met
         stop.next = restart or done
         fires.next = so_far and met and start <= step and step <= last
         if step == 0:
@@ -68,7 +70,7 @@ def forest(
 
     @always(clk.posedge)
     def walk() -> None:
-        so_far.next = closing or holds or not asked
+        so_far.next = closing or (so_far and met) or not asked
         asked.next = fetched
         write.address.next = trees.address
         if restart or finishing:

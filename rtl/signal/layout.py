@@ -171,7 +171,7 @@ class Layout:
 
     def tables(self) -> Tables:
         model = self.model
-        rows = {
+        rows: dict[str, Iterable[Iterable[int]]] = {
             "literals": [
                 (comparison % 2, comparison // 2, ~lag, value, place == len(tree.literals))
                 for tree in model.trees
@@ -253,7 +253,8 @@ def _without_biases(model: SignalForest) -> SignalForest:
     largest = int(abs(left).max()) // bank.steps // MOST_BIAS_TREES
     bits = signed_bits(int(model.vote_table.min(initial=0)), int(model.vote_table.max(initial=0)))
     top = 2 ** (max(bits, signed_bits(largest), LEAST_VOTE_BITS) - 1) - 1
-    always, trees, votes = (Literal(len(bank.comparisons), 0, 1),), [], []
+    always, votes = (Literal(len(bank.comparisons), 0, 1),), []
+    trees: list[Tree] = []
     while not trees or left.any():
         count = bank.steps if abs(left).max() > max(top, bank.steps) else 1
         share = ((left + count // 2) // count).clip(-top, top)

@@ -105,7 +105,8 @@ class Plan:
     @cached_property
     def comparing(self) -> Pipeline:
         """From the operands of `thresholds` to the comparisons."""
-        bank, pairs, results = self.model.bank, self.thresholds, {}
+        bank, pairs = self.model.bank, self.thresholds
+        results: dict[tuple[int, ...], Bit] = {}
         widths = [bank.bits if b == NO_REFERENCE else self.logarithm_bits + 1 for _, b in pairs]
         netlist = Netlist(sum(widths), "comparison")
         for (pair, thresholds), field in zip(pairs.items(), _fields(netlist, widths), strict=True):
