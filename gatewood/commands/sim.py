@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--rows",
         metavar="N",
         type=positive,
-        help="send the first N rows (default: all to a core, and as many as are quick to a chip)",
+        help="send the first N rows (default: all, but to a chip or of a signal what is quick)",
     )
     parser.add_argument(
         "--clocks",

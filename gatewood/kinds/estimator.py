@@ -120,13 +120,8 @@ class Learner(Budget, Estimator):
         target, y = getattr(y, "name", None), column_or_1d(y, warn=True)
         table = self._table(X, reset=True)
         check_consistent_length(table.frame, y)
-        table = table.with_target(y)
-        if isinstance(target, str) and target not in table.frame:
-            # The command line then finds the answers in a file of the same rows.
-            return replace(
-                table, frame=table.frame.rename(columns={table.target: target}), target=target
-            )
-        return table
+        # Under its own name, the command line finds the answers in a file of the same rows.
+        return table.with_target(y, target)
 
 
 class AnyClassifier(ClassifierMixin, Decisions, Learner):

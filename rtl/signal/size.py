@@ -11,7 +11,7 @@ from gatewood.models.signal.bank import NO_REFERENCE, Operation
 from gatewood.models.signal.golden import SignalForest
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.lib.schedule import stage_period
-from gatewood.rtl.lib.votes.layout import _rom as rom_blocks
+from gatewood.rtl.lib.votes.layout import rom_blocks
 from gatewood.rtl.lib.votes.size import adder_luts
 from gatewood.rtl.needs import Needs
 from gatewood.rtl.reloading import with_loading

@@ -136,12 +136,12 @@ class VoteLayout:
     def blocks(self, family: str) -> tuple[int, int]:
         """The table's block RAMs, and the most banks between which a bit of a row is chosen."""
         counts, banks = zip(
-            *(_rom(self.depth, len(bits), family) for bits in self.slices), strict=True
+            *(rom_blocks(self.depth, len(bits), family) for bits in self.slices), strict=True
         )
         return sum(counts), max(banks)
 
 
-def _rom(depth: int, width: int, family: str) -> tuple[int, int]:
+def rom_blocks(depth: int, width: int, family: str) -> tuple[int, int]:
     """The block RAMs and banks that Yosys chooses. Banks may share a block RAM."""
     banks = [(-(-depth // deep), wide) for deep, wide in BLOCK_SHAPES[family]]
     shapes = [(-(-count * width // wide), count) for count, wide in banks]
