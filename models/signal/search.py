@@ -24,6 +24,7 @@ LEAST_DOUBT = 0.3
 """Rows are drawn by their doubt plus this share of the mean, so that none stands for too many."""
 NOISE_A_STEP = 1 / 16
 """Added to a count's variance, so that a tree that seldom fires gets no huge votes."""
+FEW_ERRORS, HEEDED_SHARE = 0.005, 0.4
 TREES_A_TASK, SAMPLES_A_TASK = 128, 2**20
 
 
@@ -114,15 +115,29 @@ class Search:
 
     def _draw(self) -> tuple[NDArray, Gains]:
         windows, _, goal = self._rows
-        _, slopes, curvatures = goal.judge(self.votes.T @ self._features)
+        heeded = self._heeded()
+        features, votes = self._features[heeded], self.votes[heeded]
+        _, slopes, curvatures = goal.judge(votes.T @ features)
         doubts = np.sqrt((slopes**2).sum(axis=0), dtype=float)
         doubts += LEAST_DOUBT * doubts.mean() + 1e-9
         count = min(DRAWN_ROWS, len(windows), max(2 * LANES, DRAWN_SAMPLES // self._blank.window))
         places = (self._rng.permutation(count) + self._rng.random()) / count * doubts.sum()
         rows = doubts.cumsum()[:-1].searchsorted(places)
         shares = (doubts.mean() / doubts[rows] / count).astype(np.float32)
-        state = self._features[:, rows], self.votes, slopes[:, rows], curvatures[rows]
+        state = features[:, rows], votes, slopes[:, rows], curvatures[rows]
         return windows[rows], Gains(*state, shares, self.ridge, self._least_variance)
+
+    def _heeded(self) -> NDArray[np.bool_] | slice:
+        """With nothing left to learn, new trees stand in for those on some of the signals.
+
+        Otherwise they would repeat the best few, which a change of conditions can fool together.
+        """
+        wanted, scores = self._rows.goal.wanted, self.votes.T @ self._features
+        if len(wanted) == 1 or np.mean(scores.argmax(axis=0) != wanted.argmax(axis=0)) > FEW_ERRORS:
+            return slice(None)
+        signals = [self._comparisons[tree.literals[0].comparison].signal for tree in self.trees]
+        is_heeded = self._rng.random(max(signals, default=0) + 1) < HEEDED_SHARE
+        return np.r_[is_heeded[signals], True]
 
     def _adopted(self, tree: Tree, pool: list[Comparison]) -> Tree:
         literals = []
