@@ -70,8 +70,8 @@ def write_rtl(
     source, fusesoc = name + suffix, f"{name}.core"
     hex_files = VECTOR_FILES * (vectors is not None) + CHECK_FILES * checks + LOADING_FILES
     prefix, in_front = PREFIX if name == TOP else name, f"{name}_windows"
-    files = [source, in_front + suffix, fusesoc, f"{prefix}.h", MANIFEST, *hex_files]
-    check_output_folder(folder, files, inputs)
+    files = [source, fusesoc, f"{prefix}.h", MANIFEST, *hex_files]
+    check_output_folder(folder, files + [in_front + suffix] * (model.kind == "signal"), inputs)
     core = plan_core(model, options)
     model = core.model
     found = directed_checks(model, vectors) if checks else None

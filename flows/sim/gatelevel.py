@@ -49,7 +49,8 @@ def write_gate_level(top: Chip, level: str, folder: Path, build: Path | None = N
 def netlist_verilog(netlist: Path) -> str:
     """The top module of a JSON netlist that lies in a work folder."""
     design = json.loads(netlist.read_bytes())
-    expose_oscillator(design["modules"][TOP_NAME])
+    for module in design["modules"].values():
+        expose_oscillator(module)
     netlist.with_name("clocked.json").write_text(json.dumps(design))
     commands = [
         "read_json clocked.json",

@@ -31,11 +31,11 @@ def add_answer_options(parser: ArgumentParser) -> None:
     )
 
 
-def answer(model: "Model", args: Namespace, evaluate: Callable[["Words"], "Words"]) -> None:
-    from gatewood.models.data.pictures import picture_names, write_pictures
+def read_questions(model: "Model", args: Namespace) -> "Table":
+    """The rows to answer, once it is sure that their answers can be written."""
+    from gatewood.models.data.pictures import picture_names
     from gatewood.models.data.read import read_table
     from gatewood.models.files import check_output_folder
-    from gatewood.models.signal.golden import SignalForest
 
     table = read_table(args.data, kind=model.kind)
     if args.pictures:
@@ -46,6 +46,15 @@ def answer(model: "Model", args: Namespace, evaluate: Callable[["Words"], "Words
                 f"{args.pictures} is within the input {args.data}, where answers would pass for "
                 "its pictures; name another folder"
             )
+    return table
+
+
+def answer(
+    model: "Model", table: "Table", args: Namespace, evaluate: Callable[["Words"], "Words"]
+) -> None:
+    from gatewood.models.data.pictures import write_pictures
+    from gatewood.models.signal.golden import SignalForest
+
     if isinstance(model, SignalForest) and not args.pictures:
         _answer_windows(model, table, evaluate, args.json)
         return

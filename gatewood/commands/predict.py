@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from gatewood.commands._answers import add_answer_options, answer
+from gatewood.commands._answers import add_answer_options, answer, read_questions
 from gatewood.commands._arguments import add_data, add_model
 
 
@@ -24,4 +24,4 @@ def run(args: Namespace) -> None:
         outputs = model.evaluate(inputs)
         return model.answer.at_threshold(outputs, args.threshold) if moved else outputs
 
-    answer(model, args, evaluate)
+    answer(model, read_questions(model, args), args, evaluate)
