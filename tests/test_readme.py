@@ -25,7 +25,9 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PLACEHOLDER = re.compile(r"[\[|]|\b(MODEL|DATA|DIR|FILE|B|N)\b")
-NEEDS_BOARD = re.compile(r"gatewood (run|emulate)|--flash|--check-only|\b(Device|flash|Client)\(")
+NEEDS_BOARD = re.compile(
+    r"gatewood (run|emulate|load)|--flash|--check-only|\b(Device|flash|Client)\("
+)
 
 
 def commands(text, program):
@@ -130,7 +132,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         target = named[1] if named else "label"
         if language == "python":
             run_program(code, names, target)
-        elif language == "sh":
+        # flows/test_walk.py runs the commands that start from a sensor.
+        elif language == "sh" and "gatewood record" not in code:
             for command in commands(code, "gatewood"):
                 if not PLACEHOLDER.search(command):
                     run_command(command, target)

@@ -106,7 +106,7 @@ def test_every_kind_passes_but_not_with_a_line_of_a_block_stuck(tmp_path, model,
 def test_a_rom_that_yosys_miscompiles_leaves_no_bitstream(tmp_path, monkeypatch):
     """Yosys 0.71 does so, and says nothing, unless the flow's script steps in."""
     plain = [f"synth_ice40 -top {TOP_NAME} -json {NETLIST}"]
-    monkeypatch.setitem(FAMILIES, "ice40", FAMILIES["ice40"]._replace(synthesis=lambda _: plain))
+    monkeypatch.setitem(FAMILIES, "ice40", FAMILIES["ice40"]._replace(synthesis=lambda *_: plain))
     options = CoreOptions(board=load_board("icestick"), engine="flip")
     with pytest.raises(MismatchError, match=r"(?s)netlist differs.*No bitstream was written"):
         build_bitstream(random_memory(1, max_steps=3), options, tmp_path)

@@ -105,13 +105,14 @@ def test_answers_keep_their_names_and_an_edited_one_is_the_users():
 
 @pytest.mark.parametrize("has_checksums", [True, False])
 def test_an_edited_core_is_the_users(has_checksums):
-    """Release 0.2.0 kept no checksums."""
+    """Release 0.2.0 kept no checksums, and wrote no C header."""
     model, core = load_model("my.model"), Path("core/gatewood_core.v")
 
     def write():
         write_rtl(model, "core")
         if not has_checksums:
             Path("core", CHECKSUMS).unlink()
+            Path("core/gatewood.h").unlink()
 
     write()
     write()

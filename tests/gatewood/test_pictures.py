@@ -61,6 +61,7 @@ def untrained(monkeypatch):
         seen.append(examples)
         _, height, width, bands = examples.pictures.shape
         model = random_forest(0, height, width, bands == 3, classes=len(examples.classes))
+        model = model.deciding(step=0.1)
         return replace(model, target=Classes(examples.classes), source=examples.source)
 
     monkeypatch.setattr(fit, "fit", random_trees)

@@ -214,6 +214,7 @@ module wrapper (
 endmodule
 """
 PASSED = {"corners": "", "rows": "", "stalls": "", "reset": ""}
+USUAL = PASSED | {"thresholds": "skipped", "reload": "skipped"}
 
 
 @pytest.fixture
@@ -241,7 +242,7 @@ def wrapped(tmp_path, icarus_on_path, monkeypatch):
 def test_cocotbs_runner_fails_just_the_tests_that_a_wrapper_breaks(wrapped, right, wrong, failing):
     (wrapped / "wrapper.v").write_text(WRAPPER.replace(right, wrong))
     result = run("check.py", folder=wrapped)
-    expected = PASSED | dict.fromkeys(failing, "failure")
+    expected = USUAL | dict.fromkeys(failing, "failure")
     assert outcomes(wrapped / "sim_build/results.xml") == expected, result.stdout
     assert bool(result.returncode) == bool(failing)
 
@@ -251,7 +252,7 @@ def test_cocotbs_makefile_passes_a_core_until_it_is_edited(wrapped, monkeypatch)
     write_rtl(FOREST, wrapped / "core", checks=True)
     assert not (wrapped / "core/inputs.hex").exists()
     assert subprocess.run(["make"], cwd=wrapped, capture_output=True).returncode == 0
-    assert outcomes(wrapped / "results.xml") == PASSED | {"rows": "skipped"}
+    assert outcomes(wrapped / "results.xml") == USUAL | {"rows": "skipped"}
 
     source = wrapped / "core/gatewood_core.v"
     text = source.read_text().replace("assign m_axis_tdata =", "assign m_axis_tdata = 8'd1 ^")

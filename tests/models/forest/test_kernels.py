@@ -131,8 +131,9 @@ def test_calibration_undoes_a_lean_toward_the_common_class():
     truth = np.stack([np.zeros(20_000), rng.normal(-3, 2, 20_000)])
     rare = rng.random(20_000) < 1 / (1 + np.exp(-truth[1]))
     unsure = truth / 1.25 - [[0], [0.4]]
-    common, other = calibration._corrections(unsure, np.stack([~rare, rare]).astype(float))
-    assert other - common == pytest.approx(0.4, abs=0.05)
+    targets = np.stack([~rare, rare]).astype(float)
+    sharpening, common, other = calibration.best_fit(unsure, targets, calibration.SHARPENING)
+    assert (other - common) / sharpening == pytest.approx(0.4, abs=0.05)
 
 
 @given(seeds)
