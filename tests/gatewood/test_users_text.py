@@ -86,5 +86,5 @@ def test_no_name_reaches_a_script_or_a_tool(tmp_path, monkeypatch):
     files = {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     assert {"Makefile", "synthesis.ys", "pins.pcf", "options.f"} < files.keys()
     marked = {name for name, content in files.items() if MARK.encode() in content}
-    assert marked == {"gatewood.model", "gatewood.h"}
+    assert marked == {"gatewood.model", "gatewood.h", "manifest.json"}
     assert calls and not [call for call in calls if MARK in call]
