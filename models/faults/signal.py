@@ -48,7 +48,7 @@ class SignalFaults(Faults):
     def __init__(self, model: SignalForest, rng: np.random.Generator) -> None:
         self.model, bank, words = model, model.bank, model.source.words
         self.widths = [word.bits for word in words] * bank.window
-        self.batch = int(np.clip(BATCH_SAMPLES // len(self.widths), 2, 2 * LANES))
+        self.batch = int(np.clip(BATCH_SAMPLES // len(self.widths), 2, 4 * LANES))
         self._lows, self._highs = np.array([(word.low, word.high) for word in words]).T
         self._trees = as_array(model.trees)
         self._affected: dict[int, tuple[Bank, list[int], list[int]]] = {}

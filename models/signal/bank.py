@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 MOST_STEPS = 64
 """A comparison's results over one window fill one machine word."""
 MOST_BITS, MOST_DELAY, MOST_SHIFT = 24, 127, 11
-LANES = 32
-"""So many windows are filtered side by side."""
+LANES = 16
+"""So many windows are filtered side by side. With more, a long one outgrows the cache."""
 NO_REFERENCE = -1
 
 

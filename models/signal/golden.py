@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gatewood.models.data.table import Table
     from gatewood.models.faults.search import Faults
 
-SAMPLES_A_TASK = 2**19
+SAMPLES_A_TASK = 2**18
 """A thread takes windows of about so many samples at a time, which bounds its memory."""
 
 

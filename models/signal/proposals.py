@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gatewood.models.signal.bands import random_band
 from gatewood.models.signal.bank import (
+    LANES,
     MOST_DELAY,
     MOST_SHIFT,
     NO_REFERENCE,
@@ -20,7 +21,7 @@ from gatewood.models.signal.trees import narrowed
 
 SIGNALS = 48
 """A round has so many new signals, and at most as many that are in use."""
-BANDS, THRESHOLDS, VALUES_SEEN = 256, 4, 256
+BANDS, THRESHOLDS, WINDOWS_SEEN, VALUES_SEEN = 256, 4, 64, 256
 LEVELS, THRESHOLD_BITS = 32, 9
 """A threshold is cheap if it is round: one of about so many in its signal's usual range."""
 
@@ -59,7 +60,9 @@ class Proposer:
             pairs |= {(first, second) for first, second in drawn if first != second}
         old = [each for each in known if signals.issuperset(each[:2])]
         pairs |= {each[:2] for each in old}
-        return sorted({*old, *self._with_thresholds(sorted(pairs), blocks[:2])})
+        return sorted(
+            {*old, *self._with_thresholds(sorted(pairs), blocks[: WINDOWS_SEEN // LANES])}
+        )
 
     def _with_thresholds(self, pairs: list[tuple[int, int]], blocks: NDArray) -> list[Comparison]:
         rng, bank = self._rng, narrowed(self.bank, [Comparison(*pair, 0) for pair in pairs])

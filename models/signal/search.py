@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.signal import kernels
-from gatewood.models.signal.bank import LANES, NO_REFERENCE, Bank, Comparison
+from gatewood.models.signal.bank import NO_REFERENCE, Bank, Comparison
 from gatewood.models.signal.breeding import Breeder
 from gatewood.models.signal.gains import Gains
 from gatewood.models.signal.prices import Prices
-from gatewood.models.signal.proposals import Proposer
+from gatewood.models.signal.proposals import WINDOWS_SEEN, Proposer
 from gatewood.models.signal.readout import Goal, fitted, whitener
 from gatewood.models.signal.trees import Tree, as_array, narrowed, pruned
 from gatewood.models.sliding.votes import Floats, without_weakest
@@ -120,7 +120,9 @@ class Search:
         _, slopes, curvatures = goal.judge(votes.T @ features)
         doubts = np.sqrt((slopes**2).sum(axis=0), dtype=float)
         doubts += LEAST_DOUBT * doubts.mean() + 1e-9
-        count = min(DRAWN_ROWS, len(windows), max(2 * LANES, DRAWN_SAMPLES // self._blank.window))
+        count = min(
+            DRAWN_ROWS, len(windows), max(WINDOWS_SEEN, DRAWN_SAMPLES // self._blank.window)
+        )
         places = (self._rng.permutation(count) + self._rng.random()) / count * doubts.sum()
         rows = doubts.cumsum()[:-1].searchsorted(places)
         shares = (doubts.mean() / doubts[rows] / count).astype(np.float32)
