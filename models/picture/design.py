@@ -18,6 +18,8 @@ USUAL_CELLS, MOST_CELLS, FEWEST_CELLS = 1600, 5000, 190
 SHORTEST_SIDE, SMALLEST_WINDOW, LARGEST_WINDOW = 4, 3, 14
 WINDOW_SHARE, EDGE_WINDOW_SHARE = 0.36, 0.25
 """Of a picture's side. Levels alone say less in a small window than edges do."""
+MOST_WINDOW_BITS = 450
+"""A window is not widened past this. With more, a large forest does not route on an iCE40."""
 STRIPS = 6
 """The positions are cut into so many strips each way. A region is any rectangle of them."""
 EDGE_SHARE = 0.3
@@ -121,7 +123,10 @@ def _design(planes: Planes) -> Design:
 
 
 def other_windows(design: Design) -> Iterator[Design]:
-    return (replace(design, window=_window(design.window * factor)) for factor in (0.65, 1.35))
+    smaller, larger = (replace(design, window=_window(design.window * by)) for by in (0.65, 1.35))
+    yield smaller
+    if len(larger.literals) <= MOST_WINDOW_BITS:
+        yield larger
 
 
 def other_edges(design: Design) -> Iterator[Design]:
