@@ -144,7 +144,7 @@ class Trainer:
             if len(search.trees) >= most:
                 break
             search.grow(max(FEW_TREES, int(GROWTH * len(search.trees) / 2)))
-            if self._trim(search):
+            if self._trim(search) and self._engine.name == "stored":
                 model = self._model(search)[0]
                 trees, votes = model.trees + model.trees[::8], model.votes + model.votes[::8]
                 if self._fits(replace(model, trees=trees, votes=votes)):

@@ -15,7 +15,7 @@ from gatewood.models.signal.bank import NO_REFERENCE, Bank, Comparison, Filter, 
 from gatewood.models.signal.channels import scaled_channels
 from gatewood.models.signal.golden import SignalForest
 from gatewood.models.signal.prices import Engine, Prices
-from gatewood.models.signal.training import QUANTITY_BITS, Trainer
+from gatewood.models.signal.training import QUANTITY_BITS, USUAL_TREES, Trainer
 from gatewood.models.signal.trees import Literal, Tree
 from gatewood.rtl.core import CoreOptions
 from gatewood.rtl.needs import Needs
@@ -60,7 +60,7 @@ def fit(examples: SignalExamples, settings: "Settings", options: CoreOptions) ->
         is_quick = model.engine == "logic" or needed.interval <= clocks
         return is_quick and needed.luts <= allowed and needed.block_rams <= block_rams
 
-    *better, last = _engines(len(examples.classes), options)
+    *better, last = _engines(len(examples.classes), budget, options)
     engine = next((each for each in better if fits(_modest(examples, each))), last)
     aim = read_aim(settings, examples.labels, examples.classes)
     trainer = Trainer(examples, engine, fits, settings.seed, aim)
@@ -111,9 +111,10 @@ def _clocks_a_window(examples: SignalExamples, rate: float | None, options: Core
     return min(most, min(source.hop, source.window) * hertz / rate)
 
 
-def _engines(classes: int, options: CoreOptions) -> list[Engine]:
+def _engines(classes: int, budget: int, options: CoreOptions) -> list[Engine]:
     """Those that may serve, the best first."""
-    tree_luts = 1 + 2.5 * (classes if classes > 2 else 1)
+    # There are only so many trees, so each should bring filters for its share of the budget.
+    tree_luts = 1 + 2.5 * (classes if classes > 2 else 1) + budget / USUAL_TREES
     # On iCE40 each flip-flop of a delay takes a cell.
     is_ice40 = options.board is not None and options.board.family == "ice40"
     luts = LOGIC_LUTS._replace(delay=LOGIC_BITS * is_ice40)
