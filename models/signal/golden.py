@@ -84,7 +84,7 @@ class SignalForest(Scoring):
 
         # Sums of such small whole numbers are exact in floats, whose product is far quicker.
         votes = self.vote_table.astype(np.float32)
-        task = LANES * (1 + SAMPLES_A_TASK // (LANES * self.bank.window * len(self._widths)))
+        task = LANES * max(1, SAMPLES_A_TASK // (LANES * self.bank.window * len(self._widths)))
         parts = in_blocks(lambda rows: self.counts(windows[rows]).T @ votes, len(windows), task)
         scores = np.concatenate(parts).astype(np.int64) + self.biases
         if isinstance(self.target, Quantity):
