@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gatewood.flows.size import LARGEST_DEFAULT
-from gatewood.kinds.settings import DEFAULT_LUTS, SHRINKAGE
-from gatewood.kinds.size import counted_luts
+from gatewood.kinds.allowance import Allowance, fewer_luts
 from gatewood.models.aim import read_aim
 from gatewood.models.picture.examples import PictureExamples
 from gatewood.models.picture.golden import SlidingForest
@@ -22,14 +20,11 @@ if TYPE_CHECKING:
 LUTS_A_LANE = 90
 """A lane takes about 6 LUT4, so this keeps the adders to a fifteenth of the core."""
 FEWEST_VOTING_CLOCKS = 512
-SMALLEST_RETRY = 200
 
 
 def fit(examples: PictureExamples, settings: "Settings", options: CoreOptions) -> SlidingForest:
     """The best model whose core, built with `options`, is within `luts` and fits their board."""
-    board = options.board
-    budget = settings.luts or (LARGEST_DEFAULT if board else DEFAULT_LUTS)
-    allowed = budget
+    board, allowance = options.board, Allowance(settings, options, needs)
 
     def sizer(model: SlidingForest) -> SlidingForest | None:
         model = with_lanes(model, options)
@@ -39,21 +34,12 @@ def fit(examples: PictureExamples, settings: "Settings", options: CoreOptions) -
             if board
             else block_rams > DEFAULT_CHIP.block_rams
         )
-        return None if is_lacking or luts > allowed else model
+        return None if is_lacking or luts > allowance.luts else model
 
     trainer = Trainer(
         examples, sizer, settings.seed, read_aim(settings, examples.labels, examples.classes)
     )
-    model = trainer.fit()
-    amount = f"about {needs(model, options).luts:,}"
-    while settings.confirm and (settings.luts or not board):
-        log.info("Confirming the size by synthesis.")
-        amount = f"{(counted := counted_luts(model, options)):,}"
-        if counted <= budget:
-            break
-        # Synthesis is a little different each time, so aim a little lower than it asks.
-        allowed = needs(model, options).luts - (counted - budget) - budget // 250
-        model = trainer.trim()
+    model, amount = allowance.confirmed(trainer.fit(), trainer.trim)
     planned = needs(model, options)
     log.info(
         "The core takes %s LUT4, %d block RAMs, and %s clocks a picture.",
@@ -65,8 +51,7 @@ def fit(examples: PictureExamples, settings: "Settings", options: CoreOptions) -
 
 
 def shrink(model: SlidingForest, settings: "Settings", options: CoreOptions) -> dict[str, Any]:
-    luts = int(SHRINKAGE * needs(model, options).luts)
-    return {"luts": luts} if luts >= SMALLEST_RETRY else {}
+    return fewer_luts(needs(model, options).luts)
 
 
 def with_lanes(model: SlidingForest, options: CoreOptions) -> SlidingForest:

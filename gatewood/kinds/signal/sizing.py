@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gatewood.flows.size import LARGEST_DEFAULT
-from gatewood.kinds.settings import DEFAULT_LUTS, SHRINKAGE
-from gatewood.kinds.size import counted_luts
+from gatewood.kinds.allowance import Allowance, fewer_luts
 from gatewood.models.aim import read_aim
 from gatewood.models.encoding.targets import Classes, Quantity
 from gatewood.models.errors import InputError
@@ -41,13 +39,12 @@ STORED_PRICES = Prices(
 LOGIC_BITS, LOGIC_VOTE_BITS = 13, 4
 LOGIC_LUTS = Prices(literal=0.2, threshold=2.3, ratio=14, comb=14, delay=0, average=41, envelope=45)
 """Those of an envelope and a ratio include shares of a logarithm."""
-SMALLEST_RETRY = 200
 
 
 def fit(examples: SignalExamples, settings: "Settings", options: CoreOptions) -> SignalForest:
     """The best model whose core, built with `options`, is within `luts` and keeps up."""
     board, source = options.board, examples.source
-    budget = allowed = settings.luts or (LARGEST_DEFAULT if board else DEFAULT_LUTS)
+    allowance = Allowance(settings, options, needs)
     beside, rate = sensor_needs(source, options) if options.sensor else (Needs(0), 0)
     clocks = _clocks_a_window(examples, max(settings.rate or 0, rate), options)
     block_rams = (1 - SPARE_BLOCK_RAMS) * (board or DEFAULT_CHIP).block_rams
@@ -58,22 +55,13 @@ def fit(examples: SignalExamples, settings: "Settings", options: CoreOptions) ->
         if board and whole.shortfall(board):
             return False
         is_quick = model.engine == "logic" or needed.interval <= clocks
-        return is_quick and needed.luts <= allowed and needed.block_rams <= block_rams
+        return is_quick and needed.luts <= allowance.luts and needed.block_rams <= block_rams
 
-    *better, last = _engines(len(examples.classes), budget, options)
+    *better, last = _engines(len(examples.classes), allowance.luts, options)
     engine = next((each for each in better if fits(_modest(examples, each))), last)
     aim = read_aim(settings, examples.labels, examples.classes)
     trainer = Trainer(examples, engine, fits, settings.seed, aim)
-    model = trainer.fit()
-    amount = f"about {needs(model, options).luts:,}"
-    while settings.confirm and (settings.luts or not board):
-        log.info("Confirming the size by synthesis.")
-        amount = f"{(counted := counted_luts(model, options)):,}"
-        if counted <= budget:
-            break
-        # Synthesis is a little different each time, so aim a little lower than it asks.
-        allowed = needs(model, options).luts - (counted - budget) - budget // 250
-        model = trainer.trim()
+    model, amount = allowance.confirmed(trainer.fit(), trainer.trim)
     needed = needs(model, options)
     log.info(
         "The %s engine takes %s LUT4 and %d block RAMs, and %s samples a second at %g MHz.",
@@ -87,8 +75,7 @@ def fit(examples: SignalExamples, settings: "Settings", options: CoreOptions) ->
 
 
 def shrink(model: SignalForest, settings: "Settings", options: CoreOptions) -> dict[str, Any]:
-    luts = int(SHRINKAGE * needs(model, options).luts)
-    return {"luts": luts} if luts >= SMALLEST_RETRY else {}
+    return fewer_luts(needs(model, options).luts)
 
 
 def _clock_hz(options: CoreOptions) -> float:
