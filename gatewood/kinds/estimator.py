@@ -205,13 +205,15 @@ class Classifier(AnyClassifier, TableEstimator):
         return self.model_.class_scores(codes)
 
 
-class Regressor(RegressorMixin, TableEstimator):
+class AnyRegressor(RegressorMixin, Learner):
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         table = self._training_table(X, y)
         assert_all_finite(column_or_1d(y, dtype=float), input_name="y")
         self._fit(table, groups, sample_weight, task="regress")
         return self
 
+
+class Regressor(AnyRegressor, TableEstimator):
     def predict(self, X: Any) -> NDArray:
         codes = self._codes(X)
         return self.model_.target.decode(self.model_.answer_codes(codes))

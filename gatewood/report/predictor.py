@@ -28,12 +28,15 @@ def describe_predictor(
         "inputs": describe_inputs(model.encoder, uses, trial),
     }
     if trial:
-        answers, truth = trial.answers[trial.labelled], trial.truth[trial.labelled]
-        if isinstance(target, Classes):
-            variables["confusion"] = confusion(target, answers, truth)
-        else:
-            variables["scatter"] = scatter(target, answers, truth)
+        variables |= describe_errors(target, trial)
     return variables
+
+
+def describe_errors(target: Target, trial: Trial) -> dict[str, Any]:
+    answers, truth = trial.answers[trial.labelled], trial.truth[trial.labelled]
+    if isinstance(target, Classes):
+        return {"confusion": confusion(target, answers, truth)}
+    return {"scatter": scatter(target, answers, truth)}
 
 
 def confusion(target: Classes, answers: NDArray, truth: NDArray) -> dict[str, Any]:

@@ -1,15 +1,14 @@
 """Signal models in Python."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import RegressorMixin
-from sklearn.utils import Tags, assert_all_finite, column_or_1d
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gatewood.kinds.estimator import Calibrated, Learner, estimator
+from gatewood.kinds.estimator import AnyRegressor, Calibrated, Learner, estimator
 from gatewood.kinds.settings import Columns
 from gatewood.kinds.signal import KIND, Windowing
 from gatewood.models.data.table import Table, as_table
@@ -90,14 +89,8 @@ class SignalClassifier(_SignalLearner, Calibrated):
 
 
 @estimator
-class SignalRegressor(RegressorMixin, _SignalLearner):
+class SignalRegressor(_SignalLearner, AnyRegressor):
     __doc__ = "Filters and trees that measure a quantity, trained to a size on an FPGA." + _ABOUT_X
-
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        table = self._training_table(X, y)
-        assert_all_finite(column_or_1d(y, dtype=float), input_name="y")
-        self._fit(table, groups, sample_weight, task="regress")
-        return self
 
     def predict(self, X: Any) -> NDArray:
         codes = self._totals(X)[:, 0]

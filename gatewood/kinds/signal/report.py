@@ -19,7 +19,7 @@ from gatewood.models.signal.golden import SignalForest
 from gatewood.models.signal.trees import Literal
 from gatewood.report import pictures
 from gatewood.report import trial as trials
-from gatewood.report.predictor import confusion, scatter
+from gatewood.report.predictor import describe_errors
 
 STRONGEST, MOST_VOTES, MOST_WRONG, MOST_KINDS, MOST_BANDS = 8, 3, 9, 12, 24
 SAMPLED_WINDOWS, SAMPLED_VALUES = 2000, 4_000_000
@@ -93,11 +93,7 @@ def describe(model: SignalForest, trial: Trial | None) -> dict[str, Any]:
     variables: dict[str, Any] = {"classes": getattr(target, "names", None), "sampled": 0}
     shown: list[dict[str, Any]] = [{} for _ in model.trees]
     if trial:
-        answers, truth = trial.answers[trial.labelled], trial.truth[trial.labelled]
-        if isinstance(target, Classes):
-            variables["confusion"] = confusion(target, answers, truth)
-        else:
-            variables["scatter"] = scatter(target, answers, truth)
+        variables |= describe_errors(target, trial)
         values = model.source.window * len(model.source.words)
         rows = trials.some_of(trial.labelled, min(SAMPLED_WINDOWS, 1 + SAMPLED_VALUES // values))
         windows, kinds = trial.windows(rows), _kinds(model, trial.truth[rows])
