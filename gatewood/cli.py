@@ -54,6 +54,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Searching for cycles among pandas's and numba's objects, as they load and again at the end,
+    # would be a third of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)
     log = logging.getLogger("gatewood")
     log.handlers = [_Messages()]
@@ -63,8 +67,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     for ending in signal.Signals:
         if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
-    # A last search for cycles among pandas's and numba's objects is a sixth of a short command.
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
