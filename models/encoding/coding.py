@@ -20,19 +20,24 @@ def choose_fields(features: pd.DataFrame, strata: NDArray | None = None) -> list
     fields: list[Field] = []
     strata = np.zeros(len(features), np.intp) if strata is None else strata
     sample = _sample(strata)
+    sampled_strata = strata[sample]
     for name, column in features.items():
         if not is_numeric_dtype(column):
             if column.nunique(dropna=False) > 1:
                 fields.append(_category_field(str(name), column))
             continue
-        has_missing = column.hasnans
-        values = column.to_numpy(float, na_value=np.nan) if has_missing else column.to_numpy()
-        values = np.ascontiguousarray(values)
-        rows = sample if len(sample) == len(values) else _with_extremes(sample, values)
-        values = values[rows].astype(float)
+        # A matrix's column lies scattered in memory, so it is gathered once, before any test.
+        kind = column.dtype if isinstance(column.dtype, np.dtype) else float
+        values, answers = np.ascontiguousarray(column.array, kind), strata
+        has_missing = bool(np.isnan(values).any())
+        if len(sample) < len(values):
+            seen = values.take(sample)
+            rows = _beyond(seen, values)
+            values, answers = np.append(seen, values[rows]), np.append(sampled_strata, strata[rows])
+        values = values.astype(float, copy=False)
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if low < high or (has_missing and low == high):
-            fields += numeric_fields(str(name), values, strata[rows], has_missing)
+            fields += numeric_fields(str(name), values, answers, has_missing)
     return fields
 
 
@@ -45,12 +50,11 @@ def _sample(strata: NDArray) -> NDArray[np.intp]:
     return np.union1d(order[:SAMPLED_ROWS], firsts)
 
 
-def _with_extremes(sample: NDArray, values: NDArray) -> NDArray[np.intp]:
-    """The sample, and the few rows whose values lie beyond all of its finite ones."""
-    seen = values[sample]
+def _beyond(seen: NDArray, values: NDArray) -> NDArray[np.intp]:
+    """The few rows whose values lie beyond all the finite ones that a sample has seen."""
     seen = seen[np.isfinite(seen)]
     beyond = (values < seen.min()) | (values > seen.max()) if len(seen) else ~np.isnan(values)
-    return np.append(sample, np.flatnonzero(beyond)[:SAMPLED_ROWS])
+    return np.flatnonzero(beyond)[:SAMPLED_ROWS]
 
 
 def _category_field(name: str, column: pd.Series) -> CategoryField:

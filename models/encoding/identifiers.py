@@ -6,6 +6,7 @@ nothing. But a file may also be sorted by a real measurement, or list f(x) at ev
 
 import re
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,34 +72,44 @@ class Screen:
         self._features, self._named = features, named
         self._strata = np.zeros(len(features), np.intp) if strata is None else strata
         self._classify = classify
+        self._numbers = {name for name, dtype in features.dtypes.items() if is_numeric_dtype(dtype)}
 
-    def is_clock(self, column: pd.Series) -> bool:
-        if len(column) < LEAST_ROWS:
+    def is_clock(self, column: str) -> bool:
+        if len(self._features) < LEAST_ROWS:
             return False
-        if not is_numeric_dtype(column):
-            return _is_calendar(column)
-        name = _words(column.name)
-        first = column.array[:FIRST_ROWS].to_numpy(float, na_value=np.nan)
+        if column not in self._numbers:
+            return _is_calendar(self._features[column])
+        name = _words(column)
         is_named_so = any(rule.fullmatch(name) for rule in (_STAMP_NAME, _TIME_NAME, _PACE_NAME))
-        may_count = _rises(first) or (_is_distinct(first) and _is_whole(first))
-        if not (is_named_so or may_count or _is_epoch(first)):
+        if not (is_named_so or column in self._begin_as_clocks):
             return False
-        values = _without_gaps(column)
-        return bool(np.ptp(values) > 0 and self._tells_time(str(column.name), name, values))
+        values = _without_gaps(self._features[column])
+        return bool(np.ptp(values) > 0 and self._tells_time(column, name, values))
 
-    def is_identifier(self, column: pd.Series) -> bool:
-        is_named_so = _ID_NAME.fullmatch(name := _words(column.name))
-        if len(column) < (LEAST_ROWS if is_named_so else LEAST_UNNAMED_ROWS):
+    def is_identifier(self, column: str) -> bool:
+        is_named_so = _ID_NAME.fullmatch(name := _words(column))
+        if len(self._features) < (LEAST_ROWS if is_named_so else LEAST_UNNAMED_ROWS):
             return False
-        if is_numeric_dtype(column) and not is_named_so:
+        if column in self._numbers and not is_named_so:
             return False
-        if not _is_distinct(column.array[:FIRST_ROWS]) or not _is_distinct(column.array):
+        cells = self._features[column]
+        if not _is_distinct(cells.array[:FIRST_ROWS]) or not _is_distinct(cells.array):
             return False
-        if is_numeric_dtype(column):
-            values = _without_gaps(column)
-            counts = _rises(values) or bool(np.ptp(values) < PARTS * len(values))
-            return _is_whole(values) and (counts or not _MEASURE_NAME.fullmatch(name))
-        return not _is_calendar(column)
+        if column in self._numbers:
+            values = _without_gaps(cells)
+            counts = _rises(values) or np.ptp(values) < PARTS * len(values)
+            return bool(_is_whole(values) and (counts or not _MEASURE_NAME.fullmatch(name)))
+        return not _is_calendar(cells)
+
+    @cached_property
+    def _begin_as_clocks(self) -> set[str]:
+        """All columns are judged at once, since there may be thousands."""
+        head = self._features.iloc[:FIRST_ROWS, self._features.columns.isin(self._numbers)]
+        first = head.to_numpy(float, na_value=np.nan)
+        ordered = np.sort(first, axis=0)
+        levels = 1 + (ordered[1:] > ordered[:-1]).sum(axis=0) + np.isnan(ordered[-1])
+        may_count = _rises(first) | ((levels >= MOSTLY * len(first)) & _is_whole(first))
+        return set(head.columns[may_count | _is_epoch(first)])
 
     def _tells_time(self, column: str, name: str, values: NDArray) -> bool:
         if _STAMP_NAME.fullmatch(name):
@@ -216,9 +227,9 @@ def _without_gaps(column: pd.Series) -> NDArray[np.float64]:
     return values.where(values.abs() < LARGEST).ffill().bfill().to_numpy()
 
 
-def _rises(values: NDArray) -> bool:
-    steps = np.diff(values)
-    return bool(np.count_nonzero(steps > 0) > MOSTLY * np.count_nonzero(steps))
+def _rises(values: NDArray) -> Any:
+    steps = np.diff(values, axis=0)
+    return (steps > 0).sum(axis=0) > MOSTLY * (steps != 0).sum(axis=0)
 
 
 def _usual_steps(steps: NDArray) -> NDArray:
@@ -230,14 +241,14 @@ def _is_distinct(values: NDArray) -> bool:
     return len(pd.unique(values)) >= MOSTLY * len(values)
 
 
-def _is_whole(values: NDArray) -> bool:
-    return bool((np.isnan(values) | (values == np.floor(values))).all())
+def _is_whole(values: NDArray) -> Any:
+    return ~(values > np.floor(values)).any(axis=0)
 
 
-def _is_epoch(values: NDArray) -> bool:
+def _is_epoch(values: NDArray) -> Any:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     least, most = EPOCH_SECONDS
-    return any(least * unit <= low and high <= most * unit for unit in (1, 1e3, 1e6, 1e9))
+    return np.any([(least * k <= low) & (high <= most * k) for k in (1, 1e3, 1e6, 1e9)], axis=0)
 
 
 def _parts(values: NDArray) -> NDArray[np.intp]:

@@ -81,10 +81,10 @@ def choose_inputs(
     rest = table if target is None else split_target(table, target)[0]
     features = _without(rest.frame, ignored + grouping)
     screen, identifiers, clocks = Screen(features, table.named, strata, classify), [], []
-    for name, column in features.items() if table.picture_shape is None else ():
-        if name not in used and screen.is_identifier(column):
+    for name in features if table.picture_shape is None else ():
+        if name not in used and screen.is_identifier(name):
             identifiers.append(name)
-        elif name not in used and screen.is_clock(column):
+        elif name not in used and screen.is_clock(name):
             clocks.append(name)
     kept = _without(features, identifiers + clocks)
     if not any(column.nunique(dropna=False) > 1 for _, column in kept.items()):

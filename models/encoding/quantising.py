@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
 from gatewood.models.data.columns import listed, match_labels
 from gatewood.models.data.table import as_table
@@ -122,10 +123,10 @@ def _matrix(features: pd.DataFrame, names: list[str]) -> tuple[NDArray, Sequence
     """A matrix that holds the named columns, and their places in it. Pictures are not copied."""
     if set(features.dtypes) in ({kind} for kind in KERNEL_TYPES):
         return features.to_numpy(), features.columns.get_indexer(names)
-    matrix = np.empty((len(features), len(names)), order="F")
-    for name, column in zip(names, matrix.T, strict=True):
-        column[:] = as_numbers(features[name]).to_numpy(float, na_value=np.nan)
-    return matrix, range(len(names))
+    numbers = features[list(dict.fromkeys(names))]
+    for name in [name for name, dtype in numbers.dtypes.items() if not is_numeric_dtype(dtype)]:
+        numbers[name] = as_numbers(numbers[name])
+    return numbers.to_numpy(float, na_value=np.nan), numbers.columns.get_indexer(names)
 
 
 def _encode_numbers(fields: Sequence[Field], matrix: NDArray, places: Sequence[int]) -> Encoded:

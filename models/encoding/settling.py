@@ -37,7 +37,7 @@ def settle(table: Table, target: str | None = None, task: str | None = None) -> 
         frame[target] = _answers(table, frame[target], notations.get(target), task)
     numeric = [name for name, dtype in frame.dtypes.items() if is_numeric_dtype(dtype)]
     sample = frame.iloc[:: -(-len(frame) // SAMPLED_ROWS) or 1][numeric]
-    sizes = np.abs(sample.to_numpy(float, na_value=np.nan))
+    sizes = np.abs(sample.to_numpy(float, na_value=np.nan), order="F")
     # Pixels come from pictures and arrays, which have no spelling.
     measured = {
         name: _measured(notations.get(name), column, frame, name)
@@ -107,7 +107,7 @@ def _measured(
         # Numbers far past this span are refused, so it must hold the rarest too.
         sizes = np.abs(frame[name].to_numpy(float))
     sizes = sizes[np.isfinite(sizes)]
-    notation = notation or Notation(seen="." if (sizes % 1).any() else "")
+    notation = notation or Notation(seen="." if (sizes > np.floor(sizes)).any() else "")
     if not sizes.size:
         return notation
     return replace(notation, span=(float(f"{sizes.min():.3g}"), float(f"{sizes.max():.3g}")))
