@@ -12,7 +12,6 @@ from pathlib import Path
 from time import process_time
 
 import numpy as np
-import pandas as pd
 from minisom import MiniSom
 from scipy.spatial.distance import cdist
 
@@ -31,18 +30,21 @@ def errors(weights, side, rows):
 
 
 def gatewood(rows, side):
-    centres = KohonenMap((side, side)).fit(pd.DataFrame(rows).rename(columns=str)).centres_
+    start = process_time()
+    kohonen = KohonenMap((side, side)).fit(rows)
+    seconds, centres = process_time() - start, kohonen.centres_
     # A column that never varies is not read.
     weights = np.tile(rows[0], (side * side, 1))
-    weights[:, centres.columns.astype(int)] = centres
-    return weights
+    weights[:, centres.columns.str.removeprefix("x").astype(int)] = centres
+    return weights, seconds
 
 
 def minisom(rows, side, sigma):
+    start = process_time()
     som = MiniSom(side, side, rows.shape[1], sigma=sigma, random_seed=0)
     som.random_weights_init(rows)
     som.train(rows, default_steps(side * side), random_order=True)
-    return som.get_weights().reshape(side * side, -1)
+    return som.get_weights().reshape(side * side, -1), process_time() - start
 
 
 def main(folder):
@@ -55,11 +57,10 @@ def main(folder):
             train, test = ((part - train.mean(0)) / train.std(0) for part in (train, test))
         cells, times = [], []
         for fit, *options in [(gatewood,), (minisom, 1), (minisom, 2)]:
-            start = process_time()
-            weights = fit(train, side, *options)
-            times.append(process_time() - start)
+            weights, seconds = fit(train, side, *options)
+            times.append(seconds)
             quantisation, topographic = errors(weights, side, test)
-            cells.append(f"{quantisation:.4g}, {topographic:.2f}, {times[-1]:.2g} s")
+            cells.append(f"{quantisation:.4g}, {topographic:.2f}, {seconds:.2g} s")
         print(
             f"| {name} | {side} x {side} | {' | '.join(cells)} | {min(times[1:]) / times[0]:.0f} |"
         )

@@ -158,7 +158,7 @@ def _shift(rise: int, height: float) -> int:
     return max(ceil(doublings), round(doublings - log2(height)))
 
 
-def _mostly_equal(sizes: NDArray) -> bool:
+def mostly_equal(sizes: NDArray) -> bool:
     """As the ranges of pixels are, though those at a picture's edge may hardly vary."""
     few_are_small = len(sizes) >= FEWEST_PIXELS or sizes.min() >= NARROW_SHARE * sizes.max()
     return bool(few_are_small and np.median(sizes) >= NEARLY_EQUAL * sizes.max())
@@ -172,7 +172,7 @@ def network_features(encoder: Encoder, codes: NDArray, strata: NDArray) -> Featu
     """Each feature fills its byte. A missing number reads as the mean, beside a flag."""
     columns = list(map(_Column, encoder.fields, codes))
     extents = np.array([column.extent for column in columns])
-    if not (len(columns) >= FEWEST_PIXELS and _are_plain(columns) and _mostly_equal(extents)):
+    if not (len(columns) >= FEWEST_PIXELS and _are_plain(columns) and mostly_equal(extents)):
         # Bending has already spread out the common answers.
         rare = (1 + strata) * (np.bincount(strata) < RARE_SHARE * len(strata))[strata]
         for column, own in zip(columns, codes, strict=True):
@@ -181,10 +181,10 @@ def network_features(encoder: Encoder, codes: NDArray, strata: NDArray) -> Featu
     return _features(encoder, codes, columns, np.ones(len(columns)), flag_missing=True)
 
 
-def map_features(
+def map_ramps(
     encoder: Encoder, codes: NDArray, standardise: bool | None
-) -> tuple[Features, bool, float]:
-    """Features between which distance is fair, whether they are standardised, and their step.
+) -> tuple[Encoder, tuple[Ramp, ...], bool, float]:
+    """Fields and ramps that make distance fair, whether they standardise, and their step.
 
     By default columns keep their own units if they share a scale, as pixels and scaled data do.
     """
@@ -195,7 +195,7 @@ def map_features(
     extents = np.array([column.extent for column in firsts])
     if standardise is None and _are_plain(firsts):
         deviations = extents * [column.spread() for column in firsts]
-        if _mostly_equal(extents) or _mostly_equal(deviations):
+        if mostly_equal(extents) or mostly_equal(deviations):
             standardise = False
     if standardise is not False:
         for column in columns:
@@ -212,8 +212,8 @@ def map_features(
         full *= 2 ** ceil(log2(words)) / words
     # A column of far less than a step would otherwise have a scale that rounds to zero.
     heights = np.maximum(extents / full, 1e-6)
-    features = _features(encoder, codes, columns, heights, flag_missing=False)
-    return features, bool(standardise), float(full / (LEVELS if features.ramps else TOP))
+    encoder, ramps, _ = _features(encoder, codes[:, :0], columns, heights, flag_missing=False)
+    return encoder, ramps, bool(standardise), float(full / (LEVELS if ramps else TOP))
 
 
 def _features(

@@ -15,6 +15,7 @@ from gatewood.models.predictor import Predictor
 
 TOP = 255
 """The largest feature, and the largest output of a hidden unit."""
+MIDDLE = 128
 MOST_SHIFT = 15
 BLOCK_CELLS = 2**19
 """Samples are worked on in blocks of about this many numbers, which stay in the cache."""
@@ -32,9 +33,10 @@ class Layer(NamedTuple):
 
     def sums(self, inputs: NDArray) -> NDArray[np.int64]:
         # BLAS is far quicker than integer loops, and exact while every partial sum fits a mantissa.
-        exact = np.float32 if self.largest_dot() < 2**24 else np.float64
-        dots = inputs.astype(exact) @ self.weights.T.astype(exact)
-        return 2 * dots.astype(np.int64) + self.biases
+        # With the inputs centred, a single's holds any 1,023 products.
+        exact = np.float32 if self.largest_dot() // TOP * MIDDLE < 2**24 else np.float64
+        dots = np.subtract(inputs, MIDDLE, dtype=exact) @ self.weights.T.astype(exact)
+        return 2 * dots.astype(np.int64) + (self.biases + 2 * MIDDLE * self.weights.sum(axis=1))
 
     def levels(self, inputs: NDArray, top: int = TOP) -> NDArray[np.int64]:
         return (self.sums(inputs) >> self.shifts).clip(0, top)

@@ -1,5 +1,6 @@
 """Choosing the columns to learn from, and their encoder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -34,6 +35,9 @@ class Inputs:
     def encoder(self, strata: NDArray | None = None) -> Encoder:
         if not (fields := self._fields(strata)):
             raise InputError("no column varies, so there is nothing to learn from")
+        return self.encoder_of(fields)
+
+    def encoder_of(self, fields: Sequence[Field]) -> Encoder:
         names = list(self.table.frame.columns)
         columns = [name for name in names if name != self.target]
         return Encoder(

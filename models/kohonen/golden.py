@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.dense.golden import TOP, Dense, Layer
+from gatewood.models.dense.golden import MIDDLE, TOP, Dense, Layer, blocks
 from gatewood.models.dense.ramps import RAMP_GAIN_BITS, Ramp
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.fields import CategoryField, RawField
@@ -19,9 +19,6 @@ from gatewood.models.kohonen.activity import settled_activity
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
-
-MIDDLE = 128
-"""Taken off every weight to make it a signed byte, which moves all units' sums alike."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +40,7 @@ class Kohonen(Dense):
     def of(cls, weights: Any, **others: Any) -> Self:
         """`weights` are unsigned bytes, in a row for each unit."""
         weights = np.array(weights, np.int64)
+        # Making every weight a signed byte moves all units' sums alike.
         layer = Layer.of(weights - MIDDLE, -(weights**2).sum(axis=1))
         return cls(layers=(layer,), target=Classes(tuple(range(len(weights)))), **others)
 
@@ -82,6 +80,11 @@ class Kohonen(Dense):
             column: _nearest_values(fields, [ramps[place] for place in own], weights[:, own])
             for column, own in places.items()
         }
+
+    def winners(self, features: NDArray) -> NDArray[np.intp]:
+        """As `answer_codes`, from a row of features for each sample."""
+        parts = blocks(features, max(self.layers[0].weights.shape))
+        return np.concatenate([self.layers[0].sums(part).argmax(axis=1) for part in parts])
 
     def distances(self, codes: NDArray) -> NDArray[np.float64]:
         """From each sample to each unit."""

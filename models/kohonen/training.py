@@ -4,8 +4,6 @@ from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from gatewood.models.kohonen.training_kernels import present
 from gatewood.models.progress import progress_bar
@@ -52,8 +50,12 @@ def organise(
             present(weights, samples, order, start, end, pulls.astype(np.float32), columns)
             bar.update(end - start)
     # The rule can leave two rows of a truth table on one unit, while other units win none.
-    table = _table_rows(samples, len(weights))
-    weights[linear_sum_assignment(cdist(table, weights))[1]] = table
+    if len(table := _table_rows(samples, len(weights))):
+        # These take longer to import than most maps take to train.
+        from scipy.optimize import linear_sum_assignment
+        from scipy.spatial.distance import cdist
+
+        weights[linear_sum_assignment(cdist(table, weights))[1]] = table
     return weights.round().astype(np.uint8)
 
 

@@ -11,13 +11,13 @@ from gatewood.kinds.settings import SHRINKAGE
 from gatewood.kinds.size import clocks_a_sample, obstacle, remedy, within_budget
 from gatewood.models.data.columns import split_target
 from gatewood.models.data.table import Table
-from gatewood.models.dense.features import Features, map_features
+from gatewood.models.dense.features import Features
 from gatewood.models.encoding.answers import MOST_NUMBERED_CLASSES, Answers, read_answers
 from gatewood.models.encoding.inputs import choose_inputs
-from gatewood.models.encoding.quantising import encode_features
 from gatewood.models.encoding.settling import settle
 from gatewood.models.errors import InputError
 from gatewood.models.examples import hold_out
+from gatewood.models.kohonen.features import map_features
 from gatewood.models.kohonen.golden import Kohonen
 from gatewood.models.kohonen.labels import with_labels
 from gatewood.models.kohonen.training import default_side, default_steps, organise
@@ -26,7 +26,6 @@ from gatewood.rtl.core import CoreOptions
 
 
 class Samples(NamedTuple):
-    frame: pd.DataFrame
     features: Features
     standardised: bool
     step: float
@@ -49,9 +48,7 @@ def prepare(table: Table, settings: Settings) -> Samples:
     table = settle(table, target, settings.task)
     inputs = choose_inputs(table, target, settings.roles)
     answers = read_answers(table.frame[target], settings.task or table.task) if target else None
-    encoder = inputs.encoder()
-    codes = encode_features(encoder.fields, inputs.features)[0]
-    return Samples(inputs.features, *map_features(encoder, codes, settings.standardise), answers)
+    return Samples(*map_features(inputs, settings.standardise), answers)
 
 
 def shrink(kohonen: Kohonen, settings: Settings, options: CoreOptions) -> dict[str, Any]:
@@ -60,7 +57,7 @@ def shrink(kohonen: Kohonen, settings: Settings, options: CoreOptions) -> dict[s
 
 
 def fit(samples: Samples, settings: Settings, options: CoreOptions) -> Kohonen:
-    frame, features, standardised, step, answers = samples
+    features, standardised, step, answers = samples
     rows, columns = grid = _fitting_grid(features, settings, options)
     log.info(
         "Training %d x %d units on %s columns, %s: %s clocks a sample.",
@@ -70,12 +67,12 @@ def fit(samples: Samples, settings: Settings, options: CoreOptions) -> Kohonen:
         "standardised" if standardised else "in their own units",
         f"{clocks_a_sample(features.shape((rows * columns,)), settings, options):,}",
     )
-    steps = settings.epochs * len(frame) if settings.epochs else default_steps(rows * columns)
+    steps = (settings.epochs or 0) * len(features.values) or default_steps(rows * columns)
     weights = organise(features.values, grid, steps, settings.seed)
     kohonen = Kohonen.of(
         weights, encoder=features.encoder, ramps=features.ramps, grid=grid, step=step
     )
-    winners = kohonen.answer_codes(encode_features(kohonen.encoder.fields, frame)[0])
+    winners = kohonen.winners(features.values)
     hits = np.bincount(winners, minlength=len(weights))
     kohonen = within_budget(replace(kohonen, hit_counts=tuple(hits.tolist())), settings, options)
     if answers is None:

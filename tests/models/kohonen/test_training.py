@@ -14,6 +14,7 @@ from gatewood import CoreOptions, KohonenMap, load_board, load_model, save_model
 from gatewood.cli import main
 from gatewood.kinds.kohonen import fit as kohonen_fit
 from gatewood.models.errors import InputError
+from gatewood.models.kohonen import features
 from gatewood.models.kohonen.activity import settled_activity
 from gatewood.models.kohonen.golden import Kohonen
 from gatewood.models.modelfile import fingerprint
@@ -28,7 +29,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("fields", [1, 3, 700])
+@pytest.mark.parametrize("fields", [1, 3, 700, 2500])
 def test_the_winner_is_the_first_of_the_nearest(fields):
     kohonen = random_map(0, fields)
     codes = np.random.default_rng(0).integers(256, size=(fields, 600))
@@ -57,6 +58,20 @@ def test_pixels_keep_their_units_and_are_quantised_nearly_as_by_k_means():
     error = cdist(varying, kohonen.centres_).min(axis=1).mean()
     assert -kohonen.score(X) == pytest.approx(error, rel=0.01)
     assert error < 1.03 * KMeans(36, random_state=0).fit_transform(X).min(axis=1).mean()
+
+
+def test_pixels_give_the_same_map_when_their_fields_are_chosen_one_by_one(monkeypatch):
+    quick = KohonenMap((4, 4)).fit(X / 16)
+    monkeypatch.setattr(features, "_pixel_fields", lambda frame: [])
+    slow = KohonenMap((4, 4)).fit(X / 16)
+    assert quick.score(X / 16) == pytest.approx(slow.score(X / 16), rel=0.01)
+    assert np.array_equal(quick.hits_.ravel(), np.bincount(quick.predict(X / 16)))
+
+
+@pytest.mark.parametrize("stray", [1e9, np.inf, np.nan])
+def test_a_corrupt_picture_does_not_set_the_scale_of_all_pixels(stray):
+    kohonen = KohonenMap((4, 4)).fit(np.vstack([X, np.full(64, stray)]), [*y, 0])
+    assert np.mean(kohonen.predict_label(X) == y) > 0.6
 
 
 def test_the_u_matrix_of_a_known_map():
