@@ -9,8 +9,8 @@ from pathlib import Path
 from gatewood.boards.board import load_board
 from gatewood.boards.protocol import BYTE_BITS
 from gatewood.flows.simulate import simulate
-from gatewood.flows.size import count_luts
-from gatewood.flows.tools import run_tool, run_yosys, work_folder
+from gatewood.flows.size import SYNTHESIS, count_cells, count_luts
+from gatewood.flows.tools import reached_mhz, run_tool, run_yosys, work_folder
 from gatewood.models.data.read import read_table
 from gatewood.models.modelfile import load_model
 from gatewood.rtl.convert import write_verilog
@@ -25,6 +25,7 @@ from link_alone import LinkAlone
 from random_memories import random_memory
 
 FTDI_LATENCY = 0.016
+MEMORY_CLOCK_HZ = 100_000_000
 MEMORIES = [("overlap", 1024), ("parallel", 64), ("flip", 64), ("flip", 256)]
 
 
@@ -40,14 +41,26 @@ def ice40_cells(link: LinkAlone) -> int:
         ]
 
 
+def ecp5_mhz(link: LinkAlone) -> float:
+    """At speed 6, out of context. Paths from and to the core are not timed."""
+    with work_folder() as folder:
+        source = write_verilog(link, "link", folder)
+        run_yosys([f"read_verilog {source.name}", f"{SYNTHESIS} -top link -json link.json"], folder)
+        arguments = "--25k --speed 6 --out-of-context --json link.json --report report.json"
+        run_tool("nextpnr-ecp5", [*arguments.split(), "--freq", "100"], folder)
+        return reached_mhz(folder / "report.json")
+
+
 def print_sizes_beside_memories() -> None:
     board = load_board("ulx3s-85f")
     for engine, units in MEMORIES:
         memory = random_memory(0, units, "dense" if engine == "overlap" else "matrix")
         core = plan_core(memory, CoreOptions(board=board, engine=engine))
-        luts = count_luts(LinkAlone(core, Uart(board.clock_hz, board.baud)))
+        link = LinkAlone(core, Uart(MEMORY_CLOCK_HZ, board.baud))
+        cells = count_cells(link)
         print(
-            f"{engine} engine, {units} units, output beat of {core.output.bits} bits: {luts} LUT4"
+            f"{engine} engine, {units} units, output beat of {core.output.bits} bits: "
+            f"{count_luts(link)} LUT4, {cells['TRELLIS_FF']} flip-flops, {ecp5_mhz(link):.0f} MHz"
         )
 
 

@@ -40,8 +40,8 @@ def link(
     within its `beat_interval`.
     """
     identity, answer = plan_pace(core, transport), answer_bytes(core)
-    received, sent, body, sequence = BitStream(), BitStream(), Body(), unsigned(8)
-    cursor = Cursor(max(answer, identity.description + identity.trailer_bytes))
+    received, sent, body = BitStream(), BitStream(), Body()
+    cursor = Cursor(max(core.output.bits // 8, identity.description + identity.trailer_bytes))
     busy, answered, overrun, of_a_word = flag(), flag(), flag(), flag()
     # Where there is no use for one of these, a constant takes its logic away.
     describing, broken = (flag() if write else Constant(False) for _ in range(2))
@@ -50,11 +50,11 @@ def link(
         transport.instantiate(clk, core_rst, pins, received, sent),
         deframer(clk, rst, received, core_rst, body, overrun, int(bool(write))),
         unpacker(
-            *(clk, core_rst, body, of_a_word, to_core, answered, busy, overrun, sequence),
+            *(clk, core_rst, body, of_a_word, to_core, answered, busy, overrun),
             *(identity, beat_bits(core), core.input.beats),
         ),
         framer(
-            *(clk, core_rst, sent, from_core, body, sequence, busy, answered, describing, cursor),
+            *(clk, core_rst, sent, from_core, body, busy, answered, describing, cursor),
             *(identity, answer),
         ),
     ]

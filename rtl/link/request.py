@@ -1,8 +1,10 @@
 """From the bytes of a request to the beats of its words."""
 
-from myhdl import Signal, always, always_comb, block, concat, instances, intbv
+from myhdl import always, always_comb, block, concat, instances
 
 from gatewood.boards.protocol import END, ESCAPE, MARK, START, Identity
+from gatewood.rtl.lib.lfsr import lfsr, lfsr_bits, lfsr_cycle, lfsr_states
+from gatewood.rtl.lib.signals import index_bits, wrapping
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.link.transport import BitStream
 
@@ -18,6 +20,8 @@ class Body:
         self.ended = flag()
         self.mark = flag()
         self.crc = unsigned(32)
+        self.sequence, self.reading_sequence = flag(), flag()
+        """The lowest bit of its last byte. Each clock of `reading_sequence` brings the next."""
 
 
 @block
@@ -81,7 +85,6 @@ def unpacker(
     answered: Wire,
     busy: Wire,
     overrun: Wire,
-    last_byte: Wire,
     identity: Identity,
     beat_bits: int,
     beats: int,
@@ -90,32 +93,37 @@ def unpacker(
 
     Only the bits that come with `of_a_word` count towards a beat.
     `busy` is high from a word's last beat until `answered`, and no beat is offered meanwhile.
-    `overrun` tells of a beat that was not taken before the next bit came. `last_byte` is the
-    last eight bits, which at a request's end are its sequence number.
+    `overrun` tells of a beat that was not taken before the next bit came.
     """
     # Bits gather at the top, and the rest moves a whole group at a time. Yosys follows a chain of
-    # flip-flops by recursion, and one of thousands overflows YoWASP's stack.
-    group_log = max(3, (beat_bits // LONGEST_CHAIN).bit_length())
-    group = 2**group_log
+    # flip-flops by recursion, and one of thousands overflows YoWASP's stack. A short beat is all
+    # one group.
+    in_a_group = beat_bits if beat_bits <= LONGEST_CHAIN else beat_bits // LONGEST_CHAIN + 1
+    in_group = wrapping(max(3, index_bits(in_a_group)))
+    group = 2 ** len(in_group)
     width = max(beat_bits, group + 1)
-    split = width - group
-    sample = unsigned(width)
-    first, later, last_beat = (
-        identity.lead + beat_bits - 1,
-        identity.pause + beat_bits - 1,
-        beats - 1,
-    )
-    remaining = Signal(intbv(0, min=0, max=first + 1))
-    beat = unsigned(max(last_beat.bit_length(), 1))
-    pending, taken = flag(), flag()
+    sample, split = unsigned(width), width - group
     beat_start, byte_start = width - beat_bits, width - 8
+
+    # With their padding, a word's first beat and its later ones differ in length.
+    first, later = identity.lead + beat_bits, identity.pause + beat_bits
+    position = unsigned(lfsr_bits(first))
+    positions = lfsr_states(len(position), first)
+    first_end, later_end = positions[first - 1], positions[later - 1]
+    first_group, later_group = first % group, later % group
+    within_word, last_beat, group_starts, complete, afresh = (flag() for _ in range(5))
+    pending, taken = flag(), flag()
+    counters = [
+        lfsr(clk, afresh, of_a_word, position),
+        lfsr_cycle(clk, restart, complete, last_beat, beats),
+    ]
 
     @always(clk.posedge)
     def shift() -> None:
-        if body.step:
+        if body.step or body.reading_sequence:
             sample.next[width:split] = concat(body.data, sample[width : split + 1])
-            if remaining[group_log:] == group - 1:
-                sample.next[split:] = sample[width:group]
+        if body.step and group_starts:
+            sample.next[split:] = sample[width:group]
 
     @always(clk.posedge)
     def count() -> None:
@@ -124,32 +132,37 @@ def unpacker(
             busy.next = False
         if taken:
             pending.next = False
-            busy.next = beat == 0
-        if of_a_word:
-            if remaining != 0:
-                remaining.next = remaining - 1
-            else:
-                pending.next = True
-                if beat == last_beat or last_beat == 0:
-                    beat.next = 0
-                    remaining.next = first
-                else:
-                    beat.next = beat + 1
-                    remaining.next = later
+            busy.next = not within_word
+        if complete:
+            pending.next = True
+            within_word.next = not last_beat
+        if afresh:
+            in_group.next = 0
+        elif of_a_word:
+            in_group.next = in_group + 1
         if restart:
-            remaining.next = first
-            beat.next = 0
+            within_word.next = False
             pending.next = False
             busy.next = False
+
+    @always_comb
+    def locate() -> None:
+        if within_word:
+            group_starts.next = in_group == later_group
+            complete.next = of_a_word and position == later_end
+        else:
+            group_starts.next = in_group == first_group
+            complete.next = of_a_word and position == first_end
 
     @always_comb
     def offer() -> None:
         to_core.tdata.next = sample[width:beat_start]
         to_core.tvalid.next = pending and not busy
-        last_byte.next = sample[width:byte_start]
+        body.sequence.next = sample[byte_start]
 
     @always_comb
     def handshake() -> None:
         taken.next = to_core.tvalid and to_core.tready
+        afresh.next = restart or complete
 
-    return instances()
+    return counters, shift, count, locate, offer, handshake

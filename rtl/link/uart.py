@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from myhdl import Signal, always, always_comb, block, instances, intbv
+from myhdl import Constant, always, always_comb, block
 
 from gatewood.boards.protocol import BAUD_TOLERANCE, BYTE_BITS
+from gatewood.rtl.lib.lfsr import lfsr, lfsr_bits, lfsr_cycle, lfsr_states
 from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
 from gatewood.rtl.link.transport import BitStream
 
@@ -53,39 +54,37 @@ def uart_receiver(clk: Wire, rx: Wire, bits: BitStream, bit_clocks: int) -> Logi
     state ends within a byte.
     """
     arriving, level = flag(True), flag(True)
-    countdown = Signal(intbv(0, min=0, max=bit_clocks))
-    place = unsigned(4)
-    active = flag()
-    last, middle = bit_clocks - 1, bit_clocks // 2 - 2
+    clocks, place = unsigned(lfsr_bits(bit_clocks)), unsigned(4)
+    active, idle, again, sampling = flag(), flag(), flag(), flag()
+    times, places = lfsr_states(len(clocks), bit_clocks), lfsr_states(len(place), BYTE_BITS)
+    middle, last, stop = times[bit_clocks // 2 - 2], times[-1], places[-1]
+    counters = [lfsr(clk, again, active, clocks), lfsr(clk, idle, sampling, place)]
 
     @always(clk.posedge)
     def receive() -> None:
         arriving.next = rx
         level.next = arriving
         bits.tvalid.next = False
-        if not active:
+        if idle:
             active.next = not level
-            countdown.next = middle
-            place.next = 0
-        elif countdown != 0:
-            countdown.next = countdown - 1
-        else:
-            countdown.next = last
-            place.next = place + 1
+        elif sampling:
             if place == 0:
                 # A start bit that does not last was a glitch.
                 active.next = not level
-            elif place == 9:
+            elif place == stop:
                 active.next = False
             else:
                 bits.tvalid.next = True
 
     @always_comb
     def drive() -> None:
+        idle.next = not active
+        again.next = not active or clocks == last
+        sampling.next = clocks == middle
         bits.tdata.next = level
-        bits.tlast.next = place[3] and place[0]
+        bits.tlast.next = place == stop
 
-    return instances()
+    return counters, receive, drive
 
 
 @block
@@ -94,20 +93,12 @@ def uart_transmitter(clk: Wire, rst: Wire, tx: Wire, bits: BitStream, bit_clocks
 
     It holds no byte, so `bits.tvalid` must stay high from a byte's first bit to its last.
     """
-    countdown = Signal(intbv(0, min=0, max=bit_clocks))
-    tick, sending, stopping, low = flag(), flag(), flag(), flag()
-    last = bit_clocks - 1
-
-    @always(clk.posedge)
-    def count() -> None:
-        tick.next = countdown == 0
-        if countdown == 0:
-            countdown.next = last
-        else:
-            countdown.next = countdown - 1
+    due, tick, sending, stopping, low = (flag() for _ in range(5))
+    timer = lfsr_cycle(clk, Constant(False), Constant(True), due, bit_clocks)
 
     @always(clk.posedge)
     def transmit() -> None:
+        tick.next = due
         if rst:
             sending.next = False
             stopping.next = False
@@ -130,4 +121,4 @@ def uart_transmitter(clk: Wire, rst: Wire, tx: Wire, bits: BitStream, bit_clocks
         tx.next = not low
         bits.tready.next = tick and sending
 
-    return instances()
+    return timer, transmit, drive

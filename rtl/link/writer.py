@@ -53,30 +53,35 @@ def writer(
     whole = final + 1
     header, data = unsigned(whole + 1, 1), unsigned(max(8, data_width))
     index, bit, kept = wrapping(fields.last_index), wrapping(fields.last_bit), len(data) - 1
-    storing, finished = flag(), flag()
+    storing, finished, of_a_word, word_ends, page_ends = (flag() for _ in range(5))
 
+    @always_comb
+    def compare() -> None:
+        of_a_word.next = body.step and header[whole]
+        word_ends.next = body.step and header[whole] and bit == header[index_start:]
+        page_ends.next = storing and index == header[page_start:index_start]
+
+    # Each register has one condition that clears it, which its flip-flops then do without a LUT.
     @always(clk.posedge)
     def follow() -> None:
-        storing.next = False
+        storing.next = word_ends and not finished
         if body.step:
             data.next = concat(data[kept:], body.data)
-            if not header[whole]:
-                header.next = concat(header[whole:], body.data)
-            elif bit == header[index_start:]:
-                bit.next = 0
-                storing.next = not finished
-            else:
-                bit.next = bit + 1
-        if storing:
-            index.next = index + 1
-            if index == header[page_start:index_start]:
-                index.next = 0
-                header.next = 1
-                finished.next = header[final]
-        if not loading:
+        if page_ends or not loading:
             header.next = 1
             index.next = 0
+        else:
+            if body.step and not header[whole]:
+                header.next = concat(header[whole:], body.data)
+            if storing:
+                index.next = index + 1
+        if word_ends or not loading:
             bit.next = 0
+        elif of_a_word:
+            bit.next = bit + 1
+        if page_ends:
+            finished.next = header[final]
+        if not loading:
             finished.next = False
         elif not finished:
             broken.next = True
@@ -93,4 +98,4 @@ def writer(
         to_identity.address.next = index[4:]
         to_identity.data.next = data[8:]
 
-    return follow, drive
+    return compare, follow, drive

@@ -24,7 +24,16 @@ class Synchronous:
         return []
 
 
-@pytest.mark.parametrize("model", [Plain(17, 5), Plain(20, 20, 8, 8, delay=100)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        pytest.param(Plain(17, 5), id="words that straddle bytes"),
+        pytest.param(Plain(20, 20, 8, 8, delay=100), id="bytes each way"),
+        pytest.param(Plain(24, 24), id="a beat whose halves meet within a byte"),
+        pytest.param(Plain(48, 48, beat_out=32), id="an answer that ends halfway through a beat"),
+        pytest.param(Plain(300, 300, 264, rest=1100), id="wide beats with pauses between them"),
+    ],
+)
 def test_framing_works_on_another_transport(model, monkeypatch):
     plain_core.register(monkeypatch)
     core, line, inputs = plan_core(model), Synchronous(), model.inputs(4)

@@ -7,6 +7,7 @@ import plain_core
 import pytest
 from link_alone import LinkAlone
 from plain_core import Plain
+from random_memories import random_memory
 from random_models import random_forest
 
 from gatewood.boards import protocol
@@ -102,6 +103,12 @@ def test_throughput_and_size_with_64_bits_in_and_5_out():
     assert (
         count_luts(LinkAlone(plan_core(forest), Uart(BOARD.clock_hz, protocol.DEFAULT_BAUD))) <= 300
     )
+
+
+def test_the_size_beside_a_memory_of_256_units():
+    core = plan_core(random_memory(0, 256), CoreOptions(engine="flip"))
+    assert core.output.bits == 264
+    assert count_luts(LinkAlone(core, Uart(100_000_000, protocol.DEFAULT_BAUD))) <= 300
 
 
 def test_yosys_bears_a_sample_of_thousands_of_bits():
