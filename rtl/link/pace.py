@@ -64,11 +64,6 @@ def plan_pace(core: Core, transport: Transport) -> Identity:
     return replace(identity, lead=lead, stride=lead + beats * (beat + pause) - pause, gap=gap)
 
 
-def chip_tables(core: Core, transport: Transport) -> list[Table]:
-    """All of a reloadable chip that depends on its model."""
-    return [*core.tables, identity_table(core, plan_pace(core, transport))]
-
-
 def identity_table(core: Core, identity: Identity) -> Table:
     """The block RAM in which a reloadable board keeps its description and its identity."""
     content = description(core) + identity.pack()
