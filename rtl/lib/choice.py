@@ -4,7 +4,7 @@ from myhdl import Signal, always, always_comb, block
 
 from gatewood.models.decision import AnswerWord
 from gatewood.rtl.lib.signals import signed, wrapping
-from gatewood.rtl.lib.stream import Logic, Wire, flag, unsigned
+from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
 from gatewood.rtl.lib.wires import join
 
 CHOICE_CLOCKS = 2
@@ -44,6 +44,19 @@ def choose(
     # Synthesis removes a score that is not read, of which MyHDL would warn.
     score.read = done.read = True
     return admit, count, ranking, answer_word(winner, score, score, answer, word)
+
+
+@block
+def offer_answer(rst: Wire, answer: Wire, done: Wire, m_axis: Stream, restart: Wire) -> Logic:
+    """Combinational. `restart` is high in the clock that takes the answer, and during `rst`."""
+
+    @always_comb
+    def offer() -> None:
+        restart.next = rst or (done and m_axis.tready)
+        m_axis.tvalid.next = done
+        m_axis.tdata.next = answer
+
+    return offer
 
 
 @block

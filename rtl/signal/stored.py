@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from myhdl import Constant, always, always_comb, block, intbv
+from myhdl import Constant, always, block, intbv
 
 from gatewood.models.errors import InputError
 from gatewood.models.signal.golden import SignalForest
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.lib.arithmetic import requantise
-from gatewood.rtl.lib.choice import choose
+from gatewood.rtl.lib.choice import choose, offer_answer
 from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.registers import connect
 from gatewood.rtl.lib.signals import signed, widened
@@ -40,16 +40,10 @@ class StoredSignalCore(Core):
         restart, reported, done = flag(), flag(), flag()
         total, answer = signed(layout.total_bits), unsigned(len(m_axis.tdata))
 
-        @always_comb
-        def offer() -> None:
-            restart.next = rst or (done and m_axis.tready)
-            m_axis.tvalid.next = done
-            m_axis.tdata.next = answer
-
         shift = fetch.amount if layout.reloadable else Constant(intbv(self.model.shift)[7:])
         totals = clk, restart, reported, total, answer, done
         return (
-            offer,
+            offer_answer(rst, answer, done, m_axis, restart),
             machine(clk, restart, s_axis, fetch, results, layout),
             forest(clk, restart, done, results, tables, reported, total, layout),
             choose(*totals, word) if word.classes else _quantity(*totals, shift, word.bits),

@@ -5,14 +5,14 @@ from itertools import takewhile
 from math import ceil, inf
 from typing import Any
 
-from myhdl import always, always_comb, block
+from myhdl import always, block
 
 from gatewood.boards.board import Board
 from gatewood.models.encoding.ranges import USUAL_WIDTH
 from gatewood.models.errors import InputError
 from gatewood.models.forest.golden import Forest
 from gatewood.rtl.core import Core, CoreOptions, Port
-from gatewood.rtl.lib.choice import CHOICE_CLOCKS, choose
+from gatewood.rtl.lib.choice import CHOICE_CLOCKS, choose, offer_answer
 from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.signals import index_bits
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, unsigned
@@ -63,15 +63,9 @@ class StoredCore(Core):
         parts, restart, done = Machine(self.sizes), flag(), flag()
         answer, word = unsigned(len(m_axis.tdata)), self.model.answer
 
-        @always_comb
-        def offer() -> None:
-            restart.next = rst or (done and m_axis.tready)
-            m_axis.tvalid.next = done
-            m_axis.tdata.next = answer
-
         totals = clk, restart, parts.reported, parts.total, answer, done
         return (
-            offer,
+            offer_answer(rst, answer, done, m_axis, restart),
             table_memory(clk, parts.address, parts.word, self.tables, "program", write),
             machine(clk, restart, s_axis, parts, self.sizes),
             choose(*totals, word) if word.classes else _lone_total(*totals),
