@@ -80,9 +80,8 @@ class Trainer:
         """The model, less as many of its weakest trees as it now takes to fit."""
         with threadpool_limits(1):
             while True:
-                self._trim(self._search)
                 model, step = self._model(self._search)
-                if self._fits(model := self._decided(model, step)):
+                if self._fits(model) and self._fits(model := self._decided(model, step)):
                     return model
                 self._shed(self._search)
 
@@ -128,7 +127,8 @@ class Trainer:
 
     def _grow(self, search: Search, size: int) -> bool:
         """Whether there was room for so many trees."""
-        search.drop(len(search.trees) - size)
+        if len(search.trees) > size:
+            search.drop(len(search.trees) - size)
         while (count := len(search.trees)) < size:
             search.grow(min(size - count, max(FEW_TREES, int(GROWTH * count))))
             self._bar.update(max(0, len(search.trees) - self._bar.n))
