@@ -1,6 +1,7 @@
 """What every kind of integer model offers to the generators, benches and drivers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -66,6 +67,10 @@ class Model(ABC):
     @abstractmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
         """The inverse of `to_json`."""
+
+    def questions(self, table: "Table") -> Iterator[tuple[Words, list[dict[str, Any]]]]:
+        """The input words in batches. Where they are not the table's rows, each has its place."""
+        yield self.encode(table), []
 
     def lines(self, outputs: Words) -> list[str]:
         """Each answer as a line of text."""

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from gatewood.models.data.table import Table
     from gatewood.models.encoding.words import Words
     from gatewood.models.model import Model
-    from gatewood.models.signal.golden import SignalForest
 
 _BATCH = 4096
 
@@ -53,40 +52,24 @@ def answer(
     model: "Model", table: "Table", args: Namespace, evaluate: Callable[["Words"], "Words"]
 ) -> None:
     from gatewood.models.data.pictures import write_pictures
-    from gatewood.models.signal.golden import SignalForest
 
-    if isinstance(model, SignalForest) and not args.pictures:
-        _answer_windows(model, table, evaluate, args.json)
-        return
-    outputs = evaluate(model.encode(table))
-    if args.pictures:
-        write_pictures(model.pictures(outputs), args.pictures, table.files)
-    _print(_spelt(model, outputs, args.json))
-
-
-def _answer_windows(
-    model: "SignalForest", table: "Table", evaluate: Callable[["Words"], "Words"], as_json: bool
-) -> None:
-    """Labels have no say in where the windows start, as on a chip."""
-    from gatewood.models.recordings.cutting import cut
-
-    windows = cut(table, model.source, by_label=False)
-    places = windows.places()
-    for batch in windows.batches():
-        lines = _spelt(model, evaluate(model.to_words(batch)), as_json)
-        pairs = zip(lines, places, strict=False)
-        if as_json:
-            _print([json.dumps(place | json.loads(line)) for line, place in pairs])
-        else:
-            _print([f"{_lead(place)}{line}" for line, place in pairs])
+    for inputs, places in model.questions(table):
+        outputs = evaluate(inputs)
+        if args.pictures:
+            write_pictures(model.pictures(outputs), args.pictures, table.files)
+        lines = _spelt(model, outputs, args.json)
+        if any(places):
+            lines = [_placed(*pair, args.json) for pair in zip(lines, places, strict=True)]
+        _print(lines)
 
 
-def _lead(place: dict[str, Any]) -> str:
-    """The cells before a window's answer."""
+def _placed(line: str, place: dict[str, Any], as_json: bool) -> str:
     from gatewood.spreadsheets import as_text
 
+    if as_json:
+        return json.dumps(place | json.loads(line))
     cells = (" ".join(str(place[key]).split()) for key in ("recording", "start") if key in place)
-    return "".join(f"{as_text(cell)}\t" for cell in cells)
+    return "".join(f"{as_text(cell)}\t" for cell in cells) + line
 
 
 def _print(lines: list[str]) -> None:

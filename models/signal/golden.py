@@ -1,7 +1,9 @@
 """The integer model of trees that slide over filtered samples. Its answers are the circuit's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -104,6 +106,15 @@ class SignalForest(Scoring):
 
     def encode(self, table: "Table") -> Words:
         return self.to_words(self.source.windows(table))
+
+    def questions(self, table: "Table") -> Iterator[tuple[Words, list[dict[str, Any]]]]:
+        """Labels have no say in where the windows start, as on a chip."""
+        from gatewood.models.recordings.cutting import cut
+
+        windows = cut(table, self.source, by_label=False)
+        places = windows.places()
+        for batch in windows.batches():
+            yield self.to_words(batch), list(islice(places, len(batch)))
 
     def totals(self, inputs: Words) -> NDArray:
         return self.scores(self.to_windows(inputs))
