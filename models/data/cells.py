@@ -145,8 +145,9 @@ def _wrapped_numbers(
     # Digits of their own would make the text part of a date or an address.
     before = re.findall(r"^(?:[^\d+-]|(?<=[^\W\d])\d+(?=[^\d.,]))*", _shared_start(words))[0]
     after = re.findall(r"^\D*", _shared_start([word[::-1] for word in words]))[0][::-1]
-    is_plain = matches(take_apart(pa.array(words)).digits, ".").all()
-    if not (before or after) or (is_plain and not re.search(r"\d ", before)):
+    if not (before or after):
+        return None
+    if matches(take_apart(pa.array(words)).digits, ".").all() and not re.search(r"\d ", before):
         return None
     bare = unwrapped(cells, before, after)
     found = _numbers(bare, counts, name, mark, None)

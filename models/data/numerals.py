@@ -35,6 +35,8 @@ _PARTS = (
     f"|[.,]?[0-9](?:[0-9.,{_SPACES}]*[0-9.,])?(?:[eE][-+]?[0-9]+)?)[ \u00a0\u202f]*"
     f'(?P<unit>(?:[\\pL\\p{{So}}{_MONEY}%\u2030*"\\[](?:[^0-9()]|/10+)*?[23]?)?)(?P<close>[-)]?)$'
 )
+_ASCII_PARTS = _PARTS.replace(r"[\pL", "[A-Za-z").replace(r"\pL", "[A-Za-z]").replace(r"\p{So}", "")
+"""Arrow compiles a pattern at every call, and with all the world's letters that takes 4 ms."""
 MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
 _SI = MULTIPLES | {"": 1, "G": 1e9, "h": 100, "c": 0.01, "m": 1e-3, "n": 1e-9, "p": 1e-12}
 _SI |= dict.fromkeys("u\u00b5\u03bc", 1e-6)
@@ -64,7 +66,8 @@ def unwrapped(cells: pa.Array, before: str, after: str) -> pa.Array:
 def take_apart(cells: pa.Array) -> Parts:
     # Fortran writes an exponent with D.
     cells = pc.replace_substring_regex(cells, r"(\.\d+)D([-+]\d+)$", r"\1e\2")
-    found = pc.extract_regex(cells, _PARTS).flatten()
+    is_ascii = pc.all(pc.string_is_ascii(cells)).as_py()
+    found = pc.extract_regex(cells, _ASCII_PARTS if is_ascii else _PARTS).flatten()
     opening, prefix, sign, digits, unit, closing = (part.fill_null("") for part in found)
     signs = pc.binary_join_element_wise(opening, sign, closing, "")
     # Accountants write a loss as (1.5) or 1.5-.
