@@ -176,7 +176,8 @@ def _messages(columns: list[pa.ChunkedArray]) -> set[int]:
     """The few rows that have a word in each of several columns of measurements."""
     pattern = r"^\W*(\d+[.,]\d+|\d{3,})$"
     measured = [cells for cells in columns[:50] if matches(cells[:100], pattern).mean() > 0.5]
-    if len(measured) < 2:
+    # The pattern of any letter is slow to compile, which tells in a folder of short files.
+    if len(measured) < 2 or matches(measured[0], r"^-?\d").all():
         return set()
     rows = np.flatnonzero(matches(measured[0], r"^\W*\pL")).tolist()
     if not 0 < len(rows) <= ODD_LINES * len(columns[0]):

@@ -72,8 +72,9 @@ def find_layout(rows: Iterable[Row], usual_mark: str | None = None) -> Layout:
     cells = [cell for row in body if len(row.cells) == width for cell in row.cells]
     mark, shapes = decimal_mark(cells, usual_mark), block.shapes
     # Rows may stop short of a last column that few of them fill.
-    if header and sum(_filled(row) == len(header) and block.fits(row) for row in body) > 1:
-        width, shapes = max(width, len(header)), shapes + [WORD] * (len(header) - width)
+    count = len(header or ())
+    if count > width and sum(_filled(row) == count and block.fits(row) for row in body) > 1:
+        width, shapes = count, shapes + [WORD] * (count - width)
     return Layout(header, above, first_line, width, block.used[-1] + 1, margin, shapes, mark)
 
 

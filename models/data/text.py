@@ -141,6 +141,10 @@ def _separator(head: str) -> str:
     lines = [line.strip() for line in bare.splitlines()]
     if all(line.find(";") == len(line) - 1 and line.count(",") > 1 for line in lines[1:] or ["-"]):
         return ","
+    # The sniffer counts every character on every line, which is a fifth of reading a short file.
+    found = [separator for separator in SEPARATORS if separator in bare]
+    if len(found) == 1 == len({line.count(found[0]) for line in bare.splitlines()}):
+        return found[0]
     return sniff(bare) or mode(sniff(line) or " " for line in reversed(bare.splitlines() or [""]))
 
 

@@ -190,7 +190,7 @@ def _is_logged(table: Table) -> bool:
 
 def _samples(table: Table, names: list[str]) -> NDArray:
     frame = table.frame[names]
-    for name in (name for name in names if not is_numeric_dtype(frame[name])):
+    for name in (name for name, dtype in frame.dtypes.items() if not is_numeric_dtype(dtype)):
         try:
             frame = frame.assign(**{name: numbers_in(table, name, None)})
         except InputError as error:

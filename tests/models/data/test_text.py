@@ -6,10 +6,12 @@ import threading
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from gatewood.models.data import table as limits
 from gatewood.models.data import text
+from gatewood.models.data.numerals import take_apart
 from gatewood.models.data.read import read_table, read_training_part
 from gatewood.models.data.values import as_numbers
 from gatewood.models.errors import InputError
@@ -294,3 +296,22 @@ def test_a_semicolon_may_end_each_line_of_commas(tmp_path):
     path = tmp_path / "log.txt"
     path.write_text("".join(f"7,A,{row}.5,{row}.25;\n" for row in range(30)))
     assert read_table(path, "train").frame.iloc[3].tolist() == [7, "A", 3.5, 3.25]
+
+
+def test_plain_cells_are_taken_apart_as_they_are_beside_other_letters():
+    cells = [
+        "12 kg",
+        "ax:-0.5",
+        "Rs. 40",
+        "(1.5)",
+        "$3",
+        "%5",
+        "5 m2",
+        "x",
+        "1.5D+3",
+        "^1",
+        "7 [V]",
+    ]
+    plain, mixed = (take_apart(pa.array(cells + last)) for last in (["1"], ["1 \u00b0C"]))
+    assert [list(part)[:-1] for part in plain] == [list(part)[:-1] for part in mixed]
+    assert (plain.unit[0], mixed.unit[-1]) == ("kg", "\u00b0C")
