@@ -125,5 +125,5 @@ def write_vectors(
 
 
 def _hex_beats(port: Port, words: Words) -> str:
-    beats = port.pad(words).reshape(-1, port.bits // 8)
-    return "".join(beat.tobytes().hex() + "\n" for beat in beats[:, ::-1])
+    beats = port.pad(words).reshape(-1, port.bits // 8)[:, ::-1]
+    return beats.tobytes().hex("\n", beats.shape[1]) + "\n" * (len(beats) > 0)
