@@ -16,6 +16,7 @@ from gatewood.flows.sim.bench import Bench, MismatchError
 from gatewood.flows.sim.sensing import simulate_sensor
 from gatewood.flows.sim.simulators import default_simulator, ensure_simulator
 from gatewood.flows.tools import work_folder
+from gatewood.models.dense.golden import Dense
 from gatewood.models.encoding import words
 from gatewood.models.encoding.words import Words
 from gatewood.models.errors import InputError
@@ -40,7 +41,7 @@ WINDOW_CLOCKS = {"icarus": 150_000, "ghdl": 150_000, "verilator": 2_000_000}
 BEAT_CLOCKS = 25
 """The bench takes as long over a beat as the simulator does over so many clocks."""
 LEAST_CORE_WORDS, LEAST_PIN_WORDS = 8, 2
-LONG_CLOCKS = 200_000
+LONG_CLOCKS = 100_000
 
 
 def simulate(
@@ -87,16 +88,13 @@ def simulate(
             chip, inputs, level=level, simulator=simulator, build=build, rows=rows, waves=waves
         )
     top = None if level == "core" else plan_top(core, options, baud)
-    # At the pins a word takes a thousand clocks, which repays Verilator's build. So do long words
-    # in a core that is quick to build, since its model is mostly in memory or shift registers.
-    is_long = core.counts_block_ram_apart and (
-        _cost(core) * (len(inputs[:rows]) + 2 * LEAST_CORE_WORDS) > LONG_CLOCKS
-    )
-    preferred = "verilator" if top or is_long else "icarus"
+    checks = checks or directed_checks(model, inputs, seed)
+    # At the pins a word takes a thousand clocks, which repays Verilator's build.
+    is_long = top or _is_long(core, len(inputs), len(checks.directed), rows, clocks)
+    preferred = "verilator" if is_long else "icarus"
     tool = ensure_simulator(simulator) if simulator else default_simulator(preferred)
     simulator = tool.name
 
-    checks = checks or directed_checks(model, inputs, seed)
     word_clocks = _word_clocks(top) if top else core.interval
     quota = _quota(core, top, simulator, len(inputs), len(checks.directed), rows, clocks)
     chosen = inputs[: quota.rows]
@@ -209,6 +207,14 @@ def _quota(
     spare = max(1, quick // 16, (quick - min(directed, most)) // 2)
     corners = max(windows // 2, sent // 2, most - directed) if is_window else spare if top else None
     return _Quota(rows, most, corners, min(RANDOM_WORDS, spare))
+
+
+def _is_long(core: Core, inputs: int, directed: int, rows: int | None, clocks: int | None) -> bool:
+    """Whether a core's run repays Verilator's build, which is quick if its model is in memory."""
+    quota = _quota(core, None, "verilator", inputs, directed, rows, clocks)
+    count = len(range(inputs)[: quota.rows]) + min(directed, quota.directed) + 2 * LEAST_CORE_WORDS
+    is_stored = core.counts_block_ram_apart or isinstance(core.model, Dense)
+    return is_stored and count * _cost(core) > LONG_CLOCKS
 
 
 def _choose_words(

@@ -74,6 +74,12 @@ def test_under_verilator(monkeypatch, case):
     assert check(monkeypatch, *CASES[case], simulator="verilator")["words"]["rows"] == 12
 
 
+def test_only_a_long_run_repays_verilator():
+    core = plan_core(random_map(0, fields=50))
+    assert not flow._is_long(core, inputs=10_000, directed=8, rows=2, clocks=None)
+    assert flow._is_long(core, inputs=10_000, directed=8, rows=None, clocks=None)
+
+
 @pytest.mark.parametrize("case", ["deep, rows part filled", "one weight", "map"])
 def test_lint_is_clean(tmp_path, case):
     assert lint(write_verilog(engine.plan_lanes(*CASES[case]), TOP, tmp_path)) == ""
