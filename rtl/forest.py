@@ -8,7 +8,9 @@ from myhdl import block
 
 from gatewood.models.errors import InputError
 from gatewood.models.forest.golden import Forest
-from gatewood.models.logic.answers import Terms, answer_bits
+from gatewood.models.logic.answers import answer_bits
+from gatewood.models.logic.arithmetic import Terms
+from gatewood.models.logic.chains import packed
 from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.lib.pipeline import streamed
@@ -49,13 +51,15 @@ def plan_logic(forest: Forest, options: CoreOptions) -> ForestCore:
     netlist.begin("tree")
     for gate in forest.gates:
         signals.append(netlist.lookup(gate.table, [signals[source] for source in gate.inputs]))
-    netlist.begin("vote")
     terms: list[Terms] = [[] for _ in forest.biases]
     for vote in forest.votes:
         terms[vote.candidate].append((signals[vote.signal], vote.weight))
+        # A sum may read a root's complement in its place, which is then part of the tree.
+        netlist.invert(signals[vote.signal])
+    netlist.begin("vote")
     radix = 4 if options.optimize == "latency" else 2
     answer = answer_bits(netlist, terms, forest.biases, forest.answer, radix)
-    pipeline = schedule(netlist, answer, stage_period(options), spare_stages=True)
+    pipeline = schedule(packed(netlist, answer), answer, stage_period(options), spare_stages=True)
     return ForestCore(
         model=forest,
         input=Port.for_word(forest.input_bits),

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-from gatewood.models.encoding.fields import NumericField
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf
-from gatewood.models.logic.arithmetic import at_least, one_of
+from gatewood.models.logic.arithmetic import one_of
 from gatewood.models.logic.comparisons import at_least_each
 from gatewood.models.logic.netlist import Bit, Netlist
 
@@ -16,19 +15,18 @@ def literal_bits(netlist: Netlist, forest: Forest) -> list[Bit]:
     for code, sign_bit in zip(codes, encoder.sign_bits, strict=True):
         if sign_bit:
             code[-1] = netlist.invert(code[-1])
-    # A numeric field is short, and has no bits that its literals do not need.
-    wide = defaultdict(list)
+    thresholds = defaultdict(list)
     for item in forest.literals:
-        if isinstance(item, AtLeast) and not isinstance(encoder.fields[item.field], NumericField):
-            wide[item.field].append(item.threshold)
-    shared = {field: at_least_each(netlist, codes[field], each) for field, each in wide.items()}
+        if isinstance(item, AtLeast):
+            thresholds[item.field].append(item.threshold)
+    shared = {
+        field: at_least_each(netlist, codes[field], each) for field, each in thresholds.items()
+    }
 
     def outcome(literal: Literal) -> Bit:
         match literal:
-            case AtLeast(field, threshold) if field in shared:
-                return shared[field][threshold]
             case AtLeast(field, threshold):
-                return at_least(netlist, codes[field], threshold)
+                return shared[field][threshold]
             case OneOf(field, members):
                 return one_of(netlist, codes[field], members)
             case HasBit(field, place):

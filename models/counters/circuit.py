@@ -20,6 +20,7 @@ from gatewood.models.logic.arithmetic import (
     either,
     greater,
     ripple_add,
+    tabled,
     tabulate,
 )
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
@@ -77,19 +78,6 @@ def _stretch(netlist: Netlist, steps: list[Bit]) -> _Stretch:
     )
 
 
-def _looked_up(netlist: Netlist, values: Sequence[int], index: Number) -> Number:
-    """The value at an index, which is never past the last."""
-    if len(index) <= GATE_INPUTS:
-
-        def value(*bits: int) -> int:
-            return values[min(sum(bit << i for i, bit in enumerate(bits)), len(values) - 1)]
-
-        return tabulate(netlist, value, index)
-    half = 2 ** (len(index) - 1)
-    parts = values[:half], values[half:] or values
-    return either(netlist, index[-1], *(_looked_up(netlist, part, index[:-1]) for part in parts))
-
-
 def assemble(
     voters: Sequence[Sequence[Tree | bool]],
     coder: Coder,
@@ -127,7 +115,7 @@ def assemble(
     else:
         level = nearest_level(netlist, code, [majority(netlist, trees) for trees in outputs])
         if outputs_of_levels:
-            level = _looked_up(netlist, outputs_of_levels, level)
+            level = tabled(netlist, outputs_of_levels, level)
         votes, biases = [(bit, 0, 2**place) for place, bit in enumerate(level)], [0]
     # A forest numbers its literals first, and has gates for the constants.
     wires = [*netlist.inputs, ZERO, ONE, *netlist.gates]

@@ -1,48 +1,111 @@
 """An answer word on a netlist, from the weighted votes for each class."""
 
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
 from gatewood.models.decision import AnswerWord
 from gatewood.models.logic.arithmetic import (
     Number,
+    Terms,
     argmax,
     at_least,
     constant_bits,
     either,
     greater,
-    least_sum,
-    offset_sum,
-    weighted_sum,
+    tabled,
 )
-from gatewood.models.logic.netlist import ONE, ZERO, Bit, Netlist
+from gatewood.models.logic.chains import add_whole, packed
+from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
+from gatewood.models.logic.sums import Sum, row_sums
 
-Terms = list[tuple[Bit, int]]
+OFFSETS = 4
+"""How many common offsets of the scores are tried."""
 
 
 def answer_bits(
     netlist: Netlist, terms: Sequence[Terms], biases: Sequence[int], word: AnswerWord, radix: int
 ) -> Number:
-    """Each class scores its bias and its terms. `radix` is that of a plain word's argmax."""
-    if len(terms) == 1:
-        return weighted_sum(netlist, terms[0], biases[0])
+    """Each class scores its bias and its terms. `radix` is that of a plain word's argmax.
+
+    It is built in a few ways, and the answer is that of the smallest.
+    """
+    part, answers = netlist.part_of(netlist.next_wire), []
     if len(terms) == 2:
-        votes = terms[1] + [(bit, -weight) for bit, weight in terms[0]]
-        return _of_two(netlist, votes, biases[1] - biases[0], word)
-    # All scores move together, until the lowest possible one is zero.
-    classes = list(zip(terms, biases, strict=True))
-    lowest = min(bias + least_sum(weight for _, weight in votes) for votes, bias in classes)
-    scores = [weighted_sum(netlist, votes, bias - lowest) for votes, bias in classes]
-    netlist.begin("argmax")
-    return argmax(netlist, scores, radix) if word.is_plain else _of_many(netlist, scores, word)
+        # One sum serves: the lead of class 1, less the tie that goes to class 0.
+        terms = [terms[1] + [(bit, -weight) for bit, weight in terms[0]]]
+        biases = [biases[1] - biases[0] - word.is_plain]
+    classes, for_gates = [*zip(terms, biases, strict=True)], _for_gates(netlist, terms)
+    for shared_chains in True, False:
+        netlist.begin(part)
+        sums = [Sum(netlist, *each, shared_chains, for_gates) for each in classes]
+        if len(sums) == 1:
+            answers.append(_of_two(netlist, sums[0], word) if word.classes else sums[0].number(0))
+            continue
+        forms = [_moved_together(sums)]
+        if word.is_plain and all(total.fits(GATE_INPUTS + 1) for total in sums):
+            forms.append(_ranked(netlist, sums))
+        netlist.begin("argmax")
+        answers += [
+            argmax(netlist, scores, radix) if word.is_plain else _of_many(netlist, scores, word)
+            for scores in forms
+        ]
+    distinct = dict.fromkeys(map(tuple, answers))
+    return [*min(distinct, key=lambda bits: sum(len(w) for _, w in packed(netlist, bits).cells))]
 
 
-def _of_two(netlist: Netlist, votes: Terms, bias: int, word: AnswerWord) -> Number:
-    """From one sum, which is the lead of class 1."""
+def _for_gates(netlist: Netlist, terms: Sequence[Terms]) -> set[Bit]:
+    """Complements that cannot replace their bits, and gates so small that others take them in."""
+    added = {bit for votes in terms for bit, weight in votes if weight > 0}
+    taken = {bit for votes in terms for bit, weight in votes if weight < 0}
+    inverted = {bit: netlist.invert(bit) for bit in sorted(taken)}
+    gates = netlist.gates
+    small = {
+        bit for bit in [*added, *inverted.values()] if bit in gates and not gates[bit].inputs[2:]
+    }
+    return small | {inverted[bit] for bit in taken & added}
+
+
+def _moved_together(sums: Sequence[Sum]) -> list[Number]:
+    """The scores plus the offset that costs least. The argmax takes two LUTs for each bit."""
+
+    def luts(offset: int) -> float:
+        return sum(each.luts(offset) + 2 * (each.most + offset).bit_length() for each in sums)
+
+    least = -min(total.least for total in sums)
+    offset = min(range(least, least + OFFSETS), key=luts)
+    return [total.number(offset) for total in sums]
+
+
+def _ranked(netlist: Netlist, sums: Sequence[Sum]) -> list[Number]:
+    """The smallest numbers that give the same winner as the scores, each from a table.
+
+    Scores that never win are all alike. And in rising order, a score needs a new rank only if it
+    must beat a class that would win a tie with it.
+    """
+    floor = max((total.least, -index) for index, total in enumerate(sums))
+    order = sorted(
+        (value if (value, -index) >= floor else -inf, -index, value)
+        for index, total in enumerate(sums)
+        for value in total.values()
+    )
+    ranks, rank, last = {}, 0, order[0][1]
+    for _, precedence, value in order:
+        rank, last = rank + (precedence < last), precedence
+        ranks[-precedence, value] = rank
+    scores: list[Number] = []
+    for index, total in enumerate(sums):
+        terms = total.few_terms(GATE_INPUTS + (not total.fits(GATE_INPUTS)))
+        table = [ranks.get((index, value), 0) for value in row_sums(terms, total.least)]
+        scores.append(tabled(netlist, table, [bit for bit, _ in terms]))
+    return scores
+
+
+def _of_two(netlist: Netlist, lead: Sum, word: AnswerWord) -> Number:
     if word.is_plain:
-        return offset_sum(netlist, votes, bias - 1)[-1:]
-    raised = offset_sum(netlist, votes, bias)
-    zero = 1 << len(raised) - 1
+        return [lead.is_not_negative()]
+    zero = lead.reach
+    raised = _extended(lead.number(zero), zero.bit_length())
     bits = [at_least(netlist, raised, zero + 1)]
     if word.unsure:
         ends = max(0, zero - word.unsure + 1), zero + word.unsure
@@ -61,7 +124,7 @@ def _of_many(netlist: Netlist, scores: Sequence[Number], word: AnswerWord) -> Nu
     index, best, second = _leader(netlist, scores, range(len(scores)))
     best = _extended(best, max(1, len(best)))
     lacking = [netlist.invert(bit) for bit in _extended(second, len(best))]
-    lead = netlist.add(best, lacking, ONE)[:-1]
+    lead = add_whole(netlist, best, lacking, ONE)[:-1]
     unsure = [netlist.invert(at_least(netlist, lead, word.unsure))] if word.unsure else []
     return _extended(index, word.index_bits) + unsure + _extended(lead, word.score_bits)
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
 
 Number = Sequence[Bit]
+Terms = list[tuple[Bit, int]]
+"""Bits with their weights."""
 
 
 def constant_bits(value: int) -> list[Bit]:
@@ -23,9 +25,19 @@ def either(netlist: Netlist, choice: Bit, if_zero: Number, if_one: Number) -> li
 
 def tabulate(netlist: Netlist, function: Callable[..., int], bits: Sequence[Bit]) -> list[Bit]:
     """The number that a function gives for up to four bits."""
-    values = [function(*(row >> i & 1 for i in range(len(bits)))) for row in range(1 << len(bits))]
+    rows = ([row >> i & 1 for i in range(len(bits))] for row in range(1 << len(bits)))
+    return tabled(netlist, [function(*row) for row in rows], bits)
+
+
+def tabled(netlist: Netlist, values: Sequence[int], index: Number) -> list[Bit]:
+    """The value at an index. One past the end gives any value."""
+    if len(index) > GATE_INPUTS:
+        half = 2 ** (len(index) - 1)
+        parts = values[:half], values[half:] or values
+        return either(netlist, index[-1], *(tabled(netlist, part, index[:-1]) for part in parts))
+    values = [values[min(row, len(values) - 1)] for row in range(1 << len(index))]
     return [
-        netlist.lookup(sum((value >> place & 1) << row for row, value in enumerate(values)), bits)
+        netlist.lookup(sum((value >> place & 1) << row for row, value in enumerate(values)), index)
         for place in range(max(1, max(values).bit_length()))
     ]
 
@@ -72,7 +84,8 @@ def greater(netlist: Netlist, first: Number, second: Number) -> Bit:
     """first > second, in gates: two LUTs fewer than a subtraction."""
     result = ZERO
     for a, b in zip_longest(first, second, fillvalue=ZERO):
-        result = netlist.gate(lambda a, b, below: a > b or (a == b and below), a, b, result)
+        # The majority of a, not b, and the result from the bits below.
+        result = netlist.lookup(0b10110010, [a, b, result])
     return result
 
 
@@ -81,24 +94,33 @@ def least_sum(weights: Iterable[int]) -> int:
     return sum(weight for weight in weights if weight < 0)
 
 
+def positive_terms(
+    netlist: Netlist, terms: Iterable[tuple[Bit, int]], constant: int
+) -> tuple[Terms, int]:
+    """The same sum with only additions: a negative term adds the inverted bit instead."""
+    terms = list(terms)
+    constant += least_sum(weight for _, weight in terms)
+    terms = [(netlist.invert(bit) if weight < 0 else bit, abs(weight)) for bit, weight in terms]
+    constant += sum(weight for bit, weight in terms if bit == ONE)
+    return [(bit, weight) for bit, weight in terms if bit > ONE], constant
+
+
+def columns_of(terms: Terms) -> list[list[Bit]]:
+    """For each bit of a sum of positive terms, the bits that have its weight."""
+    width = sum(weight for _, weight in terms).bit_length()
+    return [[bit for bit, weight in terms if weight >> place & 1] for place in range(width)]
+
+
 def weighted_sum(
     netlist: Netlist, terms: Iterable[tuple[Bit, int]], constant: int = 0
 ) -> list[Bit]:
-    """constant + the sum of bit x weight, for a constant that keeps the result from going negative.
-
-    A negative term adds the inverted bit instead, so that there are only additions.
-    """
-    terms = list(terms)
-    constant += least_sum(weight for _, weight in terms)
+    """constant + the sum of bit x weight, in few layers of adders. It must never be negative."""
+    terms, constant = positive_terms(netlist, terms, constant)
     if constant < 0:
         raise ValueError(f"the sum can fall to {constant}")
-    terms = [(netlist.invert(bit) if weight < 0 else bit, abs(weight)) for bit, weight in terms]
-    constant += sum(weight for bit, weight in terms if bit == ONE)
-    terms = [(bit, weight) for bit, weight in terms if bit > ONE] + [(ONE, constant)]
-    width = sum(weight for _, weight in terms).bit_length()
-    columns = [[bit for bit, weight in terms if weight >> place & 1] for place in range(width)]
+    columns = columns_of([*terms, (ONE, constant)])
     while not _fits_one_adder(columns):
-        columns = _compress(netlist, columns)
+        columns = compress(netlist, columns)
     return _last_addition(netlist, columns)
 
 
@@ -121,7 +143,7 @@ def _fits_one_adder(columns: list[list[Bit]]) -> bool:
     return all(len(bits) <= 2 + (place == start) for place, bits in enumerate(columns))
 
 
-def _compress(netlist: Netlist, columns: list[list[Bit]]) -> list[list[Bit]]:
+def compress(netlist: Netlist, columns: list[list[Bit]]) -> list[list[Bit]]:
     """One layer of adders over columns of bits of equal weight.
 
     An adder over n columns removes n bits for n + 1 LUTs, so short ones wait for a later layer,

@@ -6,13 +6,14 @@ it gives, on a carry chain. `rtl.lib` places the registers and builds the plan i
 
 from bisect import bisect
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import itemgetter
 from typing import TypeAlias
 
 Bit: TypeAlias = int
-"""The number of a wire. A cell reads only wires with lower numbers than it drives."""
+"""The number of a wire."""
 ZERO, ONE = 0, 1
 GATE_INPUTS = 4
 
@@ -38,7 +39,14 @@ class Adder:
         return (*self.left, *self.right, self.carry)
 
 
+@dataclass(frozen=True)
+class Chain(Adder):
+    """An adder that has a carry chain to itself. It may leave out its carry's bit."""
+
+
 Cell: TypeAlias = Gate | Adder
+Placed: TypeAlias = tuple[Cell, Sequence[Bit]]
+"""A cell with the wires that it drives."""
 
 # The truth table of each of a gate's inputs, so that bitwise operators work on whole tables.
 _PROJECTIONS = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
@@ -55,14 +63,21 @@ def _compose(table: int, operands: tuple[int, ...]) -> int:
     return entries[0]
 
 
+def flipped(table: int, pin: int) -> int:
+    """The truth table that gives the same from the complement of one input."""
+    return (table & _PROJECTIONS[pin]) >> (1 << pin) | (table & ~_PROJECTIONS[pin]) << (1 << pin)
+
+
 class Netlist:
     """Builds cells, folding constants and never building the same gate twice."""
 
     def __init__(self, input_bits: int, part: str = "logic") -> None:
         self.inputs = list(range(ONE + 1, ONE + 1 + input_bits))
-        self.cells: list[tuple[Cell, range]] = []
-        """Each cell with the wires that it drives, in an order of evaluation."""
+        self.cells: list[Placed] = []
+        """In an order of evaluation."""
         self.next_wire = ONE + 1 + input_bits
+        self.depths = [0] * self.next_wire
+        """For each wire, the most cells between it and an input."""
         self.gates: dict[Bit, Gate] = {}
         """The gate behind each wire that has one."""
         self._output_of: dict[Gate, Bit] = {}
@@ -74,6 +89,15 @@ class Netlist:
 
     def part_of(self, bit: Bit) -> str:
         return self._parts[bisect(self._parts, bit, key=itemgetter(0)) - 1][1]
+
+    def needed(self, outputs: Sequence[Bit]) -> list[Placed]:
+        """The cells that these wires depend on, in an order of evaluation."""
+        needed, cells = set(outputs), []
+        for cell, wires in reversed(self.cells):
+            if not needed.isdisjoint(wires):
+                needed.update(cell.inputs)
+                cells.append((cell, wires))
+        return cells[::-1]
 
     def gate(self, function: Callable[..., int], *bits: Bit) -> Bit:
         """A function of up to four bits, given as a Python function of zeros and ones."""
@@ -102,9 +126,19 @@ class Netlist:
             return [self.lookup(0b10010110, bits), self.lookup(0b11101000, bits)]
         return list(self._place(Adder(tuple(left), tuple(right), carry), len(left) + 1))
 
+    def with_cells(self, cells: list[Placed]) -> "Netlist":
+        """The same wires, driven by other cells. It is only to be scheduled."""
+        other = copy(self)
+        other.cells, other._parts = cells, list(self._parts)
+        return other
+
+    def new_wires(self, count: int) -> range:
+        self.next_wire += count
+        return range(self.next_wire - count, self.next_wire)
+
     def _place(self, cell: Cell, width: int) -> range:
-        outputs = range(self.next_wire, self.next_wire + width)
-        self.next_wire += width
+        outputs = self.new_wires(width)
+        self.depths += [1 + max(self.depths[bit] for bit in cell.inputs)] * width
         self.cells.append((cell, outputs))
         return outputs
 

@@ -5,13 +5,15 @@ gates work side by side, each on its own bit of the same vectors.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import xor
 from typing import Any
 
-from myhdl import ConcatSignal, Constant, always, always_comb, block, intbv
+from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, intbv, modbv
 
-from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Adder, Bit, Gate
+from gatewood.models.logic.chains import joined
+from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Adder, Bit, Chain, Gate
 from gatewood.rtl.lib.registers import connect, register
 from gatewood.rtl.lib.schedule import Pipeline
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
@@ -110,12 +112,12 @@ def _adder(a: Wire, b: Wire, carry: Wire, out: Wire) -> Logic:
     return add
 
 
-def _gate_ports(wiring: _Wiring, gate: Gate, wires: range) -> tuple[Any, ...]:
+def _gate_ports(wiring: _Wiring, gate: Gate, wires: Sequence[Bit]) -> tuple[Any, ...]:
     pins = wiring.gather(gate.inputs)
     return gate.table, pins, wiring.drive(wires, gate.table >> int(pins) & 1)
 
 
-def _gates_ports(wiring: _Wiring, gates: Sequence[tuple[Gate, range]]) -> tuple[Any, ...]:
+def _gates_ports(wiring: _Wiring, gates: Sequence[tuple[Gate, Sequence[Bit]]]) -> tuple[Any, ...]:
     pins = zip(*((gate.inputs + (ZERO,) * 3)[:GATE_INPUTS] for gate, _ in gates), strict=True)
     inputs = [wiring.gather(bits) for bits in pins]
     tables, values = [gate.table for gate, _ in gates], [int(vector) for vector in inputs]
@@ -125,29 +127,23 @@ def _gates_ports(wiring: _Wiring, gates: Sequence[tuple[Gate, range]]) -> tuple[
     return tables, *inputs, wiring.drive([wires[0] for _, wires in gates], initial)
 
 
-def _chains(adders: Sequence[tuple[Adder, range]]) -> Iterator[tuple[Adder, list[Bit]]]:
-    """Join adders end to end.
-
-    At a joint, both operands hold the upper adder's carry. That passes the carry up whatever comes
-    from below, and the joint's sum is the lower adder's top bit.
-    """
-    if not adders:
-        return
-    chain, outputs = adders[0][0], list(adders[0][1])
-    for adder, wires in adders[1:]:
-        if len(outputs) + len(wires) > CHAIN_BITS:
-            yield chain, outputs
-            chain, outputs = adder, list(wires)
-        else:
-            left = (*chain.left, adder.carry, *adder.left)
-            right = (*chain.right, adder.carry, *adder.right)
-            chain, outputs = Adder(left, right, chain.carry), [*outputs, *wires]
-    yield chain, outputs
+def _chains(adders: Sequence[tuple[Adder, Sequence[Bit]]]) -> list[tuple[Adder, list[Bit]]]:
+    groups: list[list[tuple[Adder, Sequence[Bit]]]] = []
+    length = CHAIN_BITS
+    for adder, wires in adders:
+        length += len(wires)
+        if length > CHAIN_BITS or isinstance(adder, Chain):
+            groups.append([])
+            length = len(wires)
+        groups[-1].append((adder, wires))
+    return [joined(group) for group in groups]
 
 
 def _adder_ports(wiring: _Wiring, adder: Adder, outputs: Sequence[Bit]) -> tuple[Wire, ...]:
     operands = [wiring.gather(bits) for bits in (adder.left, adder.right, [adder.carry])]
-    return *operands, wiring.drive(outputs, sum(map(int, operands)))
+    total = Signal(modbv(sum(map(int, operands)))[len(outputs) :])
+    wiring.assign(outputs, total)
+    return *operands, total
 
 
 @block
@@ -203,15 +199,17 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
     every stage comes straight from a register, which a fast clock needs. Each group of stages has
     its own copy, and synthesis does not merge these, since each reads itself.
     """
-    depth, width = pipeline.latency, len(m_axis.tdata)
+    depth, varying = pipeline.latency, _varying(pipeline)
     advance, answering, offering, occupied = flag(True), flag(), flag(), unsigned(depth)
-    answer, spare = unsigned(width), unsigned(width)
+    # A constant answer leaves these unread. MyHDL would warn of that, and refuse a single bit.
+    answer, spare, offered = (unsigned(len(varying) or 2) for _ in range(3))
+    offered.read = True
 
     @always_comb
     def offer() -> None:
         answering.next = occupied[depth - 1]
         offering.next = occupied[depth - 1] or not advance
-        m_axis.tdata.next = answer if advance else spare
+        offered.next = answer if advance else spare
 
     @always(clk.posedge)
     def follow() -> None:
@@ -222,11 +220,23 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
             for stage in range(1, depth):
                 occupied.next[stage] = occupied[stage - 1]
 
-    groups = pipeline.groups
+    groups, wiring = pipeline.groups, _Wiring()
     copies = [advance, *(flag(True) for _ in range(groups[0]))]
     stalls = [_stall(clk, rst, answering, m_axis.tready, copy) for copy in copies]
     enables = [copies[group] for group in groups]
-    datapath = named("input", pipelined(clk, s_axis.tdata, answer, pipeline, enables))
-    ports = connect(advance, s_axis.tready), connect(offering, m_axis.tvalid)
+    datapath = pipelined(clk, s_axis.tdata, answer, replace(pipeline, outputs=varying), enables)
+    wiring.assign(varying, offered)
+    word = wiring.gather(pipeline.outputs + [ZERO] * (len(m_axis.tdata) - len(pipeline.outputs)))
+    ports = [(advance, s_axis.tready), (offering, m_axis.tvalid), (word, m_axis.tdata)]
     skid = named("skid", register(clk, advance, answer, spare))
-    return offer, follow, stalls, datapath, skid, ports
+    return offer, follow, stalls, named("input", datapath), skid, [connect(*each) for each in ports]
+
+
+def handshake_luts(pipeline: Pipeline) -> int:
+    """What `streamed` adds: one for `tvalid`, for each enable, and for each bit of the answer."""
+    return 2 + pipeline.groups[0] + len(_varying(pipeline))
+
+
+def _varying(pipeline: Pipeline) -> list[Bit]:
+    """The outputs, without constants and repeats."""
+    return [bit for bit in dict.fromkeys(pipeline.outputs) if bit > ONE]

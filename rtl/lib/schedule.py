@@ -15,7 +15,7 @@ SHORTEST_PERIOD = 1
 """On ECP5, two gates and the long wires between them hold a large forest under 250 MHz."""
 GATE_NANOSECONDS = {"ice40": 4.5, "ecp5": 1.8}
 """A gate with its wiring, on the slowest part of each family when it is well filled."""
-ENABLE_LOAD = 400
+ENABLE_LOAD = 750
 """The flip-flops that one enable may drive. With thousands, it is the slowest path."""
 
 
@@ -23,8 +23,8 @@ ENABLE_LOAD = 400
 class Layer:
     """Cells that read only earlier layers and the stage's inputs, with the wires they drive."""
 
-    gates: list[tuple[Gate, range]] = field(default_factory=list)
-    adders: list[tuple[Adder, range]] = field(default_factory=list)
+    gates: list[tuple[Gate, Sequence[Bit]]] = field(default_factory=list)
+    adders: list[tuple[Adder, Sequence[Bit]]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,8 @@ class Pipeline:
 
     @property
     def luts(self) -> int:
-        """The size before synthesis, which changes it by a few percent."""
+        """The size before synthesis."""
         return len(self.wires)
-
-    @property
-    def adder_luts(self) -> int:
-        layers = (layer for stage in self.stages for layer in stage.layers)
-        return sum(len(bits) for layer in layers for _, bits in layer.adders)
 
 
 def stage_period(options: CoreOptions) -> float:
@@ -94,16 +89,10 @@ def schedule(
     There is at least one stage, and the outputs come straight from the last one's register.
     With `spare_stages`, the wires into an adder that overruns its stage get a stage of their own.
     """
-    needed, cells = set(outputs), []
-    for cell, wires in reversed(netlist.cells):
-        if not needed.isdisjoint(wires):
-            needed.update(cell.inputs)
-            cells.append((cell, wires))
-
     ready: dict[Bit, tuple[int, int]] = defaultdict(lambda: (0, 0))
     last_read: dict[Bit, int] = defaultdict(int)
     layers: dict[tuple[int, int], Layer] = defaultdict(Layer)
-    for cell, wires in reversed(cells):
+    for cell, wires in netlist.needed(outputs):
         delay = 1 if isinstance(cell, Gate) else ADDER_DELAY
         stage, start = max(ready[bit] for bit in cell.inputs)
         if start and start + delay > period:

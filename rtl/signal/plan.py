@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.logic.answers import Terms, answer_bits
-from gatewood.models.logic.arithmetic import Number, offset_sum, weighted_sum
+from gatewood.models.logic.answers import answer_bits
+from gatewood.models.logic.arithmetic import Number, Terms, offset_sum, weighted_sum
 from gatewood.models.logic.comparisons import at_least_each
 from gatewood.models.logic.netlist import ONE, ZERO, Bit, Netlist
 from gatewood.models.signal.bank import NO_REFERENCE, Bank, Comparison, Operation

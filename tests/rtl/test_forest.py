@@ -71,7 +71,7 @@ def test_a_core_optimised_for_latency_answers_in_one_clock(simulator):
 
 def test_no_block_waits_on_one_bit_of_a_vector(tmp_path):
     """Icarus can miss a glitch on such a bit, and then gives a wrong answer now and then."""
-    write_rtl(random_forest(10, classes=3, trees=60), tmp_path, CoreOptions(optimize="latency"))
+    write_rtl(random_forest(10, classes=5, trees=90), tmp_path, CoreOptions(optimize="latency"))
     waits = re.findall(r"always @\((.*)\)", (tmp_path / "gatewood_core.v").read_text())
     assert len(waits) > 10
     assert not [signals for signals in waits if "[" in signals]
@@ -127,4 +127,6 @@ def test_the_verilog_is_short_and_its_names_say_what_they_are(tmp_path, options,
     assert len(text) <= 350 * luts
     assert max(map(len, names)) <= 20
     drivers = {re.sub(r"\d*_out", "", name) for name in names if name.endswith("_out")}
-    assert drivers - {"vote"} == {"literal", "tree", "vote_add", "argmax"}
+    # A few votes are added up in gates alone.
+    optional = {"vote", "vote_add"} if trees == 12 else {"vote"}
+    assert drivers - optional == {"literal", "tree", "vote_add", "argmax"} - optional

@@ -1,5 +1,6 @@
 """Training a forest to a size that synthesis confirms."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -24,19 +25,16 @@ from gatewood.models.scoring import with_scores
 from gatewood.models.settings import settings_of
 from gatewood.rtl import forest as generator
 from gatewood.rtl.core import CoreOptions
+from gatewood.rtl.lib.pipeline import handshake_luts
 from gatewood.rtl.lib.schedule import SHORTEST_PERIOD, Pipeline, stage_period
 from gatewood.rtl.stored import core as stored
 from gatewood.rtl.threshold import THRESHOLD_LUTS
 
-SYNTHESIS_EXCESS = 1.02
-DEEP_SYNTHESIS_EXCESS = 1.15
+SYNTHESIS_EXCESS = 1.15
 """How much larger than its plan a core is expected to be, until synthesis has shown it.
 
 Yosys spends LUTs on speed wherever it finds many gates between two registers.
 """
-HANDSHAKE_LUTS = 3
-SLOW_TO_COUNT = 1200
-"""From this budget on, synthesis takes longer than training, so a safe margin stands in for it."""
 
 
 def prepare(table: Table, settings: Settings) -> Examples:
@@ -55,14 +53,10 @@ def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
     if stored.is_chosen(options):
         return _fit_stored(examples, settings, options)
     luts, confirm = settings.luts, settings.confirm
-    shallow = stage_period(options) == SHORTEST_PERIOD
-    excess = SYNTHESIS_EXCESS if shallow else DEEP_SYNTHESIS_EXCESS
+    excess = 1 if _is_shallow(options) else SYNTHESIS_EXCESS
 
     def sizer(forest: Forest) -> tuple[float, int]:
-        budget = _budget(luts, options.board, forest)
-        if shallow and budget >= SLOW_TO_COUNT:
-            return most_luts(forest, options), budget
-        return excess * planned_luts(forest, options), budget
+        return excess * planned_luts(forest, options), _budget(luts, options.board, forest)
 
     trainer = _trainer(examples, sizer, settings)
     forest = trainer.fit()
@@ -82,6 +76,8 @@ def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
     else:
         amount = f"at most {most_luts(forest, options):,}" if confirm else f"about {size:,.0f}"
     log.info("The core takes %s of %s LUT4.", amount, f"{budget:,}")
+    if options.optimize and stage_period(options) != stage_period(replace(options, optimize=None)):
+        log.info("To build that core, give --optimize %s again.", options.optimize)
     return _announced(forest, trainer, budget)
 
 
@@ -136,21 +132,23 @@ def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | 
 
 def planned_luts(forest: Forest, options: CoreOptions) -> int:
     pipeline = _pipeline(forest, options)
-    answer = max(forest.output_bits, len(pipeline.outputs))
-    ports = HANDSHAKE_LUTS + answer + THRESHOLD_LUTS * options.adjustable_threshold
-    return pipeline.luts + pipeline.groups[0] + ports
+    return pipeline.luts + handshake_luts(pipeline) + THRESHOLD_LUTS * options.adjustable_threshold
 
 
 def most_luts(forest: Forest, options: CoreOptions) -> int:
     """A size that synthesis stays within.
 
-    A gate between two registers is one LUT, so only adders can grow: Yosys builds short ones from
-    gates. With many gates between registers it is free to rebuild them all.
+    A gate between two registers is one LUT, and so is a bit of a carry chain. With many gates
+    between registers, as in an adjustable threshold, Yosys is free to rebuild them all.
     """
     planned = planned_luts(forest, options)
-    if stage_period(options) != SHORTEST_PERIOD:
+    if not _is_shallow(options):
         return 2 * planned
-    return planned + planned // 200 + _pipeline(forest, options).adder_luts // 3 + 12
+    return planned + 4 * THRESHOLD_LUTS * options.adjustable_threshold
+
+
+def _is_shallow(options: CoreOptions) -> bool:
+    return stage_period(options) == SHORTEST_PERIOD
 
 
 def is_within_budget(forest: Forest, settings: Settings, options: CoreOptions) -> bool:
