@@ -36,17 +36,22 @@ def sweep(
     *,
     kind: str = "aln",
     sizes: Sequence[Any] | None = None,
+    optimize: str | None = None,
     jobs: int = -1,
     **given: Any,
 ) -> pd.DataFrame:
     """Write a model for each size, `sweep.csv` and `sweep.png`, and return the table.
 
     `budgets` are in LUT4. Without them, `sizes` are values of the kind's own measure of size.
+    `optimize` says which core of a forest is counted.
     `given` are the other options of `gatewood train KIND`. Scores are on held-out rows, as in
     `deploy`. The models run through joblib, so `joblib.parallel_config(backend="dask")` sends them
     to a cluster.
     """
     chosen = kind_named(kind)
+    if optimize and not chosen.is_pipelined:
+        raise InputError(f"a sweep of the kind {kind} counts its default core; omit --optimize")
+    options = CoreOptions(optimize=optimize)
     varied = chosen.size if budgets is None else "luts"
     if given.get(varied) is not None:
         raise InputError(f"the sweep varies {varied}; give the values to try with --sizes")
@@ -59,7 +64,7 @@ def sweep(
     holdout = read_holdout(data, chosen, settings)
     # The largest go first, so that no core is left with a long one at the end.
     points = Parallel(jobs, return_as="generator", max_nbytes=None)(
-        delayed(_point)(chosen, holdout, replace(settings, **{varied: value}))
+        delayed(_point)(chosen, holdout, replace(settings, **{varied: value}), options)
         for value in reversed(values)
     )
     results = list(progress_bar("Sweeping", len(values), iterable=points, unit="model"))[::-1]
@@ -85,9 +90,11 @@ def _size(kind: Kind, name: str, size: Any) -> Any:
     return getattr(kind.configure(**{name: size}), name)
 
 
-def _point(kind: Kind, holdout: Holdout, settings: Any) -> tuple[Model, int, Score]:
-    model = kind.training.fit(holdout.prepared, settings, CoreOptions())
-    return model, counted_luts(model, CoreOptions()), model.score(holdout.test)
+def _point(
+    kind: Kind, holdout: Holdout, settings: Any, options: CoreOptions
+) -> tuple[Model, int, Score]:
+    model = kind.training.fit(holdout.prepared, settings, options)
+    return model, counted_luts(model, options), model.score(holdout.test)
 
 
 def _by_class(score: Score) -> dict[str, float]:

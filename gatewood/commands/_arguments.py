@@ -66,6 +66,14 @@ def add_core_options(parser: ArgumentParser, *, board_required: bool = False) ->
     )
 
 
+def add_counted_core(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--optimize",
+        choices=["clock", "latency"],
+        help="hold to the budget the core of a forest that `rtl` writes with this option",
+    )
+
+
 def add_link(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--link",

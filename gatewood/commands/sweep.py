@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gatewood.commands._arguments import add_data, add_folder, positive
+from gatewood.commands._arguments import add_counted_core, add_data, add_folder, positive
 from gatewood.commands._settings import add_kind, given_settings
 from gatewood.kinds import kinds
 from gatewood.models.settings import listed_in
@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=positive, metavar="N", help="models at a time (default: one for each core)"
     )
+    add_counted_core(parser)
     add_kind(parser, without=["luts"])
 
 
@@ -39,6 +40,7 @@ def run(args: Namespace) -> None:
         args.budgets,
         kind=args.kind,
         sizes=args.sizes,
+        optimize=args.optimize,
         jobs=args.jobs or -1,
         **given_settings(args),
     )

@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
-from gatewood.commands._arguments import add_board, add_data, board_from
+from gatewood.commands._arguments import add_board, add_counted_core, add_data, board_from
 from gatewood.commands._settings import add_settings, given_settings
 from gatewood.kinds import files_in, kinds
 
@@ -23,13 +23,15 @@ def add_arguments(parser: ArgumentParser) -> None:
                 choices=["logic", "stored"],
                 help=kind.engines,
             )
+        if kind.is_pipelined:
+            add_counted_core(subparser)
         if names := " and ".join(kind.pictures):
             subparser.add_argument("--pictures", type=Path, metavar="DIR", help=f"for {names}")
         add_settings(subparser, kind)
         if not hasattr(kind.settings, "target"):
             # The kind's own refusal says more than argparse's.
             subparser.add_argument("--target", help=SUPPRESS)
-        subparser.set_defaults(kind=kind, pictures=None, engine=None)
+        subparser.set_defaults(kind=kind, pictures=None, engine=None, optimize=None)
 
 
 def run(args: Namespace) -> None:
@@ -45,7 +47,7 @@ def run(args: Namespace) -> None:
     check_output_file(args.output, inputs)
     if args.pictures:
         check_output_folder(args.pictures, kind.pictures, inputs)
-    options = CoreOptions(board=board_from(args), engine=args.engine)
+    options = CoreOptions(board=board_from(args), engine=args.engine, optimize=args.optimize)
     table = kind.read(args.data, settings)
     prepared = kind.training.prepare(table, settings)
     model = kind.training.fit(prepared, settings, options)

@@ -49,6 +49,8 @@ class Kind:
     """What to call the rows that `split` gives for the test."""
     engines: str = ""
     """If it is trained for the engine `logic` or `stored`, the help of that option."""
+    is_pipelined: bool = False
+    """Whether its size depends on `optimize`, so that `train` and `sweep` take that too."""
     pictures: tuple[str, ...] = ()
     """The files that `write_pictures` in its `report.py` draws of a model, if any."""
 

@@ -73,7 +73,7 @@ class Estimator(_Placement, BaseEstimator):
 
     def _options(self) -> CoreOptions:
         board = load_board(self.board) if isinstance(self.board, str | Path) else self.board
-        return CoreOptions(board=board)
+        return CoreOptions(board=board, optimize=getattr(self, "optimize", None))
 
     @classmethod
     def from_model(cls, model: Any) -> Self:

@@ -40,5 +40,6 @@ KIND = Kind(
     size="luts",
     sizes=(100, 200, 400, 800, 1600),
     engines="stored sizes the forest by block RAM (default: logic)",
+    is_pipelined=True,
     advice="more --luts, or --kind mlp",
 )
