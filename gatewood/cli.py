@@ -55,7 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Searching for cycles among pandas's and numba's objects, as they load and again at the end,
-    # would be a third of a short command.
+    # would be a quarter of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)

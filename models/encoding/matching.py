@@ -19,7 +19,7 @@ from gatewood.models.errors import InputError
 
 
 def encode_answers(encoder: Encoder, table: Table, classes: Sequence[Any]) -> NDArray:
-    table, _, position = _locate(encoder, table)
+    table, _, position = locate(encoder, table)
     name = "" if position is None else table.frame.columns[position]
     if name and classes:
         labels = labels_in(table, name, classes)
@@ -53,7 +53,7 @@ def quantities(answers: pd.Series) -> NDArray[np.float64]:
 def matched_columns(encoder: Encoder, table: Table) -> tuple[pd.DataFrame, pd.Series | None]:
     """The table's features as training read them, in the encoder's order, and any target."""
     table = with_levels(table, encoder.levels, is_known=encoder.notations is not None)
-    table, positions, answers = _locate(encoder, table)
+    table, positions, answers = locate(encoder, table)
     features = take_columns(table.frame, list(positions.values())).set_axis(list(positions), axis=1)
     dtypes, columns, read = table.frame.dtypes.tolist(), table.frame.columns, {}
     left_out = set(encoder.identifiers)
@@ -72,7 +72,7 @@ def matched_columns(encoder: Encoder, table: Table) -> tuple[pd.DataFrame, pd.Se
     return features, None if answers is None else table.frame.iloc[:, answers]
 
 
-def _locate(encoder: Encoder, table: Table) -> tuple[Table, dict[str, int], int | None]:
+def locate(encoder: Encoder, table: Table) -> tuple[Table, dict[str, int], int | None]:
     names = encoder.columns
     if encoder.named and table.named:
         unread = set(encoder.identifiers)

@@ -102,11 +102,11 @@ class Kohonen(Dense):
     def score(self, table: "Table") -> dict[str, Any]:
         """The labels are scored too, if both the map and the table have them."""
         # Generators and benches load models but read no tables, and pandas is slow to import.
-        from gatewood.models.encoding.quantising import matched_columns
+        from gatewood.models.encoding.matching import locate
 
-        codes, given = self.encoder.codes(table), matched_columns(self.encoder, table)[1]
+        codes, (located, _, target) = self.encoder.codes(table), locate(self.encoder, table)
         scores = self.errors(codes) | {"rows": len(table)}
-        if self.labels and given is not None and given.notna().any():
+        if self.labels and target is not None and located.frame.iloc[:, target].notna().any():
             answers = np.array(self.label_codes)[self.answer_codes(codes)]
             return scores | self.labels.score(answers, self.truth(table))
         return scores
