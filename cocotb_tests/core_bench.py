@@ -24,7 +24,7 @@ BATCH = 256
 STALLED_WORDS, STALLED_CLOCKS = 128, 25_000
 """A core gets fewer words under stalls if they could take longer than this."""
 STALLS = [(0.5, 0.0), (0.0, 0.5), (0.3, 0.3), (0.1, 0.9)]
-"""The share of clocks in which the source, and the sink, hold back."""
+"""The share of clocks in which the source, and the sink, hold back. Long words get the last two."""
 RESETS, RESETS_OF_A_LONG_WORD, LONG_WORD_CLOCKS = 8, 2, 100_000
 REWRITTEN_WORDS, WRITE_CLOCKS = 512, 4
 
@@ -47,14 +47,15 @@ async def rows(dut: Any) -> None:
 async def stalls(dut: Any) -> None:
     """Words go in back to back, and then with random stalls at either end and at both."""
     bench = await CoreBench.start(dut)
-    count = min(STALLED_WORDS, max(len(STALLS), STALLED_CLOCKS // bench.monitor.stated["interval"]))
+    stalls = STALLS[-2:] if bench.pausing > LONG_WORD_CLOCKS else STALLS
+    count = min(STALLED_WORDS, max(len(stalls), STALLED_CLOCKS // bench.monitor.stated["interval"]))
     vectors = bench.folder.sample(count, bench.rng)
     await bench.compare(vectors)
     report(Monitor.longest)
     bench.monitor.timed = False
-    for index, shares in enumerate(STALLS):
+    for index, shares in enumerate(stalls):
         bench.stall(*shares)
-        await bench.compare(vectors[index :: len(STALLS)], slowdown=200)
+        await bench.compare(vectors[index :: len(stalls)], slowdown=200)
     bench.stall(0, 0)
     await bench.expect_silence()
 

@@ -38,6 +38,8 @@ PIN_CLOCKS = {"icarus": 20_000, "verilator": 400_000}
 """Each is what the directed words may cost at worst. At the pins the rows get half as much."""
 WINDOW_CLOCKS = {"icarus": 150_000, "ghdl": 150_000, "verilator": 2_000_000}
 """What a signal's windows may cost, since one can take millions. Corner cases get half as much."""
+ROW_CLOCKS = {name: 10 * clocks for name, clocks in WINDOW_CLOCKS.items()}
+"""What the rows of any other core that reads its model from memory may cost."""
 BEAT_CLOCKS = 25
 """The bench takes as long over a beat as the simulator does over so many clocks."""
 LEAST_CORE_WORDS, LEAST_PIN_WORDS = 8, 2
@@ -66,7 +68,7 @@ def simulate(
 
     The best directed words are sent, as many as fit `clocks`: by default what is quick, but no
     fewer than the rows. They are searched for, unless given as `checks`. Only the first `rows`
-    inputs are sent: by default all of them, but to a chip or a signal's core what is quick. The
+    inputs are sent: by default all of them, but to a chip or a slow core what is quick. The
     circuit is generated anew, or comes from the folder `build`, or is the HDL in `sources`. Under
     `ghdl` it is the core's VHDL. cocotb's `test_modules` are run last.
     """
@@ -140,7 +142,7 @@ def simulate(
         needed = math.ceil((len(checks.directed) + 1) * word_clocks)
         log.info("--clocks %d sends all %s directed words.", needed, f"{len(checks.directed):,}")
     if rows is None and len(chosen) < len(inputs):
-        slow = "The pins are" if top else "Windows are"
+        slow = "The pins are" if top else "This core is"
         log.info("%s slow to simulate; --rows %d sends every row.", slow, len(inputs))
     summary = {"level": level, "simulator": simulator, "words": counts}
     return summary | {"coverage": coverage._asdict()} | measured
@@ -170,8 +172,13 @@ def _word_clocks(top: Top) -> float:
 
 
 def _cost(core: Core) -> int:
-    """Of a word, in clocks. A window has so many beats that they count too."""
-    return core.interval + BEAT_CLOCKS * core.input.beats * (core.model.kind == "signal")
+    """Of a word, in clocks."""
+    return core.interval + BEAT_CLOCKS * core.input.beats
+
+
+def _is_stored(core: Core) -> bool:
+    """Whether its model is mostly in memory, which makes it quick to build and slow to answer."""
+    return core.counts_block_ram_apart or isinstance(core.model, Dense)
 
 
 class _Quota(NamedTuple):
@@ -199,6 +206,8 @@ def _quota(
     if is_window := core.model.kind == "signal" and not top:
         windows = max(LEAST_PIN_WORDS, WINDOW_CLOCKS[simulator] // _cost(core))
         least, rows = min(least, windows), windows if rows is None else rows
+    elif rows is None and not top and _is_stored(core):
+        rows = max(least, ROW_CLOCKS[simulator] // _cost(core))
     quick = max(least, int(min(quick_clocks, clocks or quick_clocks) / word_clocks))
     rows = max(least, quick // 2) if top and rows is None else rows
     # A directed word is worth more than a row, so whoever waits for the rows gets as many of them.
@@ -210,11 +219,12 @@ def _quota(
 
 
 def _is_long(core: Core, inputs: int, directed: int, rows: int | None, clocks: int | None) -> bool:
-    """Whether a core's run repays Verilator's build, which is quick if its model is in memory."""
+    """Whether a core's run repays Verilator's build."""
     quota = _quota(core, None, "verilator", inputs, directed, rows, clocks)
     count = len(range(inputs)[: quota.rows]) + min(directed, quota.directed) + 2 * LEAST_CORE_WORDS
-    is_stored = core.counts_block_ram_apart or isinstance(core.model, Dense)
-    return is_stored and count * _cost(core) > LONG_CLOCKS
+    # Beats take the bench as long under either simulator, but Icarus would get fewer windows.
+    word_clocks = _cost(core) if core.model.kind == "signal" else core.interval
+    return _is_stored(core) and count * word_clocks > LONG_CLOCKS
 
 
 def _choose_words(

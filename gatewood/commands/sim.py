@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--rows",
         metavar="N",
         type=positive,
-        help="send the first N rows (default: all, but to a chip or of a signal what is quick)",
+        help="send the first N rows (default: all, but to a chip or a slow core what is quick)",
     )
     parser.add_argument(
         "--clocks",

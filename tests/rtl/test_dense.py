@@ -80,6 +80,14 @@ def test_only_a_long_run_repays_verilator():
     assert flow._is_long(core, inputs=10_000, directed=8, rows=None, clocks=None)
 
 
+def test_a_slow_core_gets_the_rows_that_are_quick_unless_more_are_asked(monkeypatch, caplog):
+    monkeypatch.setitem(flow.ROW_CLOCKS, "icarus", 1)
+    with caplog.at_level("INFO"):
+        assert check(monkeypatch, *CASES["map"])["words"]["rows"] == flow.LEAST_CORE_WORDS
+    assert "--rows 12 sends every row" in caplog.text
+    assert check(monkeypatch, *CASES["map"], rows=12)["words"]["rows"] == 12
+
+
 @pytest.mark.parametrize("case", ["deep, rows part filled", "one weight", "map"])
 def test_lint_is_clean(tmp_path, case):
     assert lint(write_verilog(engine.plan_lanes(*CASES[case]), TOP, tmp_path)) == ""
