@@ -123,7 +123,7 @@ def _matrix(features: pd.DataFrame, names: list[str]) -> tuple[NDArray, Sequence
     """A matrix that holds the named columns, and their places in it. Pictures are not copied."""
     if set(features.dtypes) in ({kind} for kind in KERNEL_TYPES):
         return features.to_numpy(), features.columns.get_indexer(names)
-    numbers = features[list(dict.fromkeys(names))]
+    numbers = features[list(dict.fromkeys(names))].copy(deep=False)
     for name in [name for name, dtype in numbers.dtypes.items() if not is_numeric_dtype(dtype)]:
         numbers[name] = as_numbers(numbers[name])
     return numbers.to_numpy(float, na_value=np.nan), numbers.columns.get_indexer(names)
