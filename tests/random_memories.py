@@ -4,6 +4,7 @@ import numpy as np
 
 from gatewood.models.hopfield.golden import Hopfield
 from gatewood.models.hopfield.patterns import random_patterns
+from gatewood.models.hopfield.thresholds import Thresholds
 
 
 def random_memory(seed, units=10, form="matrix", patterns=3, bits=4, shuffled=False, **options):
@@ -17,6 +18,18 @@ def random_memory(seed, units=10, form="matrix", patterns=3, bits=4, shuffled=Fa
         order=tuple(rng.permutation(units).tolist()) if shuffled else None,
         **options,
     )
+
+
+def surest_memory(seed, units=10, bits=4, levels=None, **options):
+    """With more `levels` than so few units would have, they are closer together."""
+    spacing, usual = Thresholds.suited_to(units, bits)
+    thresholds = Thresholds(max(2, spacing * usual // (levels or usual)), levels or usual)
+    return random_memory(seed, units, bits=bits, thresholds=thresholds, **options)
+
+
+def restless_memory():
+    """From a few cues it needs one flip more than its one step allows."""
+    return surest_memory(266, 6, max_steps=1)
 
 
 def random_cues(memory, count, seed=0):

@@ -52,3 +52,5 @@ class Trace:
     energies: NDArray[np.float64]
     """At the start and after each flip, or after each step of a synchronous memory."""
     status: Status
+    flipped: NDArray[np.integer]
+    """The unit of each flip, in turn."""

@@ -1,4 +1,4 @@
-"""Recall, compiled. Units are +1 or -1, or 0 while unknown, and are visited in index order.
+"""Recall, compiled. Units are +1 or -1, or 0 while unknown, and lie in the order of their turns.
 
 Every form of memory keeps `sums`, the total of row j times unit j. A row of a weight matrix makes
 that the fields. Row j of the patterns' transpose makes it the overlaps.
@@ -37,6 +37,22 @@ def _vote(form: int, overlaps: NDArray, rows: NDArray, unit: int, state: int) ->
 
 
 @kernel
+def _fill_in(form: int, rows: NDArray, state: NDArray, sums: NDArray, spare: NDArray) -> None:
+    """Set all unknown units at once, and find the `sums` of the state that this gives."""
+    sums[:] = 0
+    unknown = 0
+    for unit in range(len(state)):
+        _add_row(sums, rows, unit, state[unit])
+        spare[unknown] = unit
+        unknown += state[unit] == 0
+    for unit in spare[:unknown]:
+        field = sums[unit] if form == _MATRIX else _vote(form, sums, rows, unit, 0)
+        state[unit] = 1 if field > 0 else -1
+    for unit in spare[:unknown]:
+        _add_row(sums, rows, unit, state[unit])
+
+
+@kernel
 def settle(
     form: int, rows: NDArray, states: NDArray, synchronous: bool, max_steps: int, history: NDArray
 ) -> NDArray[np.int32]:
@@ -50,18 +66,7 @@ def settle(
     chosen, before = np.empty(units, np.int32), np.empty(units, np.int32)
     for cue in range(count):
         state = states[cue]
-        sums[:] = 0
-        unknown = 0
-        for unit in range(units):
-            _add_row(sums, rows, unit, state[unit])
-            chosen[unknown] = unit
-            unknown += state[unit] == 0
-        for unit in chosen[:unknown]:
-            field = sums[unit] if form == _MATRIX else _vote(form, sums, rows, unit, 0)
-            state[unit] = 1 if field > 0 else -1
-        for unit in chosen[:unknown]:
-            _add_row(sums, rows, unit, state[unit])
-
+        _fill_in(form, rows, state, sums, chosen)
         steps = flips = changed_before = 0
         while True:
             at_once = not synchronous and steps < max_steps
@@ -95,4 +100,52 @@ def settle(
                 history[flips + index, 1] = before[index] if synchronous else chosen[index]
             flips += changed
         outcomes[cue, 0], outcomes[cue, 1], outcomes[cue, 2] = status, steps, flips
+    return outcomes
+
+
+@kernel
+def settle_surest_first(
+    rows: NDArray,
+    states: NDArray,
+    thresholds: tuple[int, int, int],
+    max_steps: int,
+    history: NDArray,
+) -> NDArray[np.int32]:
+    """As `settle`, for a matrix. `thresholds` has the highest, their spacing and that of doubt."""
+    count, units = states.shape
+    highest, spacing, doubt = thresholds
+    outcomes, spare = np.empty((count, 3), np.int32), np.empty(units, np.int32)
+    fields = np.empty(rows.shape[1], rows.dtype)
+    # For each unit that may flip, the value that it would take. For the others, 0.
+    targets, opposition = np.zeros_like(fields), np.empty_like(fields)
+    for cue in range(count):
+        state = states[cue]
+        _fill_in(np.int64(_MATRIX), rows, state, fields, spare)
+        for unit in range(units):
+            targets[unit] = -state[unit] * (fields[unit] * state[unit] < doubt)
+        threshold, flips, all_may_flip = highest, 0, False
+        while True:
+            most = rows.dtype.type(0)
+            for unit in range(len(fields)):
+                opposition[unit] = fields[unit] * targets[unit]
+                most = max(most, opposition[unit])
+            if most == 0 and not all_may_flip:
+                for unit in range(units):
+                    targets[unit] = -state[unit]
+                threshold, all_may_flip = 0, True
+                continue
+            if most == 0 or flips == max_steps * units:
+                break
+            while threshold >= most:
+                threshold -= spacing
+            unit = 0
+            while opposition[unit] <= threshold:
+                unit += 1
+            state[unit], targets[unit] = targets[unit], state[unit]
+            _add_row(fields, rows, unit, 2 * state[unit])
+            if flips < len(history):
+                history[flips, 0], history[flips, 1] = 1 + flips // units, unit
+            flips += 1
+        status = _LIMIT if most else _CONVERGED
+        outcomes[cue, 0], outcomes[cue, 1], outcomes[cue, 2] = status, -(-flips // units), flips
     return outcomes

@@ -1,6 +1,6 @@
 """The integer model of a Hopfield memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,12 +14,15 @@ from gatewood.models.hopfield.answers import FORMS, Form, Recall, Status, Trace,
 from gatewood.models.hopfield.energy import energies_along
 from gatewood.models.hopfield.patterns import hebb, with_noise
 from gatewood.models.hopfield.settings import DEFAULT_MAX_STEPS
+from gatewood.models.hopfield.thresholds import Thresholds
 from gatewood.models.model import Model
 
 if TYPE_CHECKING:
     from gatewood.models.data.table import Table
 
 STATUS_BITS = 2
+ORDER_TRIALS = 200
+"""The cues among which to look for those whose answers depend on the thresholds."""
 _NO_HISTORY = np.empty((0, 2), np.int32)
 
 
@@ -42,8 +45,10 @@ class Hopfield(Model):
     synchronous: bool = False
     order: tuple[int, ...] | None = None
     """The units in the order of their updates, unless that is index order."""
+    thresholds: Thresholds | None = None
+    """If set, the surest units flip first. Only an asynchronous `matrix` may have them."""
     max_steps: int = DEFAULT_MAX_STEPS
-    """A step updates every unit once."""
+    """A step updates every unit once or, under thresholds, is as many flips as there are units."""
     picture_shape: tuple[int, int] | None = None
     columns: tuple[str, ...] | None = None
     """The units' names, if the training data had a header."""
@@ -51,6 +56,11 @@ class Hopfield(Model):
     @property
     def units(self) -> int:
         return self.patterns.shape[1]
+
+    @property
+    def update(self) -> str:
+        in_turn = "surest" if self.thresholds else "asynchronous"
+        return "synchronous" if self.synchronous else in_turn
 
     @property
     def input_bits(self) -> int:
@@ -87,11 +97,15 @@ class Hopfield(Model):
 
     def _settle(self, cues: Units, history: NDArray = _NO_HISTORY) -> tuple[Units, NDArray]:
         # Generators load models but recall nothing, and numba is slow to import.
-        from gatewood.models.hopfield.dynamics import settle
+        from gatewood.models.hopfield.dynamics import settle, settle_surest_first
 
         states = np.array(self.in_word_order(cues), np.int8, order="C")
-        form = FORMS.index(self.form)
-        outcomes = settle(form, self._rows, states, self.synchronous, self.max_steps, history)
+        if falling := self.thresholds:
+            thresholds = falling.highest, falling.spacing, falling.doubt
+            outcomes = settle_surest_first(self._rows, states, thresholds, self.max_steps, history)
+        else:
+            form = FORMS.index(self.form)
+            outcomes = settle(form, self._rows, states, self.synchronous, self.max_steps, history)
         return self._in_unit_order(states), outcomes
 
     def recall(self, cues: Units) -> Recall:
@@ -107,13 +121,13 @@ class Hopfield(Model):
         step, flipped = history.T
         flipped = flipped if self.order is None else np.take(self.order, flipped)
         signs = np.ones((steps + 1, self.units), np.int8)
-        signs[step, flipped] = -1
+        np.negative.at(signs, (step, flipped))
         changes = signs.cumprod(axis=0, dtype=np.int8)
         states = changes * changes[-1] * final
         energies = energies_along(self.form, self.patterns, self.weights, states[0], flipped)
         if self.synchronous:
             energies = energies[np.searchsorted(step, range(steps + 1), side="right")]
-        return Trace(states, energies, Status(status))
+        return Trace(states, energies, Status(status), flipped)
 
     def match(self, states: Units) -> NDArray[np.intp]:
         """The first stored pattern that each state equals, or -1."""
@@ -195,7 +209,21 @@ class Hopfield(Model):
         if self.weights is not None:
             strongest = self.weights[np.abs(self.weights).sum(axis=1).argmax()]
             groups["largest fields"] = np.outer([1, -1], np.where(strongest < 0, -1, 1))
+        if self.thresholds:
+            groups["decided by the thresholds"] = self._telling_cues(self.thresholds, rng)
         return {name: self.cue_words(cues) for name, cues in groups.items()}
+
+    def _telling_cues(self, thresholds: Thresholds, rng: np.random.Generator) -> Units:
+        """A cue for each of several wrong thresholds, if any is found that they answer wrongly."""
+        stored = np.resize(self.patterns, (ORDER_TRIALS, self.units))
+        noises = np.linspace(0.1, 0.5, ORDER_TRIALS)[:, None]
+        cues = np.where(rng.random(stored.shape) < noises, -stored, stored)
+        (spacing, levels), right = thresholds, self._settle(cues)[0]
+        wrong = [None, Thresholds(2 * spacing, levels), Thresholds(spacing // 2, 2 * levels)]
+        wrong += [Thresholds(spacing, levels + more) for more in (-1, 1)]
+        answers = (replace(self, thresholds=each)._settle(cues)[0] for each in wrong)
+        firsts = [np.flatnonzero((each != right).any(axis=1))[:1] for each in answers]
+        return cues[np.unique(np.concatenate(firsts))]
 
     def faults(self, rng: np.random.Generator) -> Faults:
         from gatewood.models.faults.hopfield import HopfieldFaults
@@ -220,14 +248,14 @@ class Hopfield(Model):
         return {
             "form": self.form,
             "rule": self.rule,
-            "update": "synchronous" if self.synchronous else "asynchronous",
+            "update": self.update,
             "order": self.order and list(self.order),
             "max_steps": self.max_steps,
             "picture_shape": self.picture_shape and list(self.picture_shape),
             "columns": self.columns and list(self.columns),
             "patterns": _as_text(self.patterns > 0),
             "weights": below_diagonal,
-        }
+        } | ({"thresholds": self.thresholds._asdict()} if self.thresholds else {})
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
@@ -242,7 +270,8 @@ class Hopfield(Model):
             form=form,
             weights=weights,
             rule=content["rule"],
-            synchronous={"synchronous": True, "asynchronous": False}[content["update"]],
+            synchronous=content["update"] == "synchronous",
+            thresholds=Thresholds(**content["thresholds"]) if "thresholds" in content else None,
             order=content["order"] and tuple(content["order"]),
             max_steps=content["max_steps"],
             picture_shape=content["picture_shape"] and tuple(content["picture_shape"]),

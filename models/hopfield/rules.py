@@ -18,6 +18,7 @@ DENOISING_STEPS = 300
 FREE_SHARE = 0.4
 """The share of the steps that pass before the first weight is rounded."""
 RATE, MOMENTUM = 0.3, 0.9
+SHARPNESS, MARGIN_RATE = 5, 0.01
 
 
 def top_level(bits: int) -> int:
@@ -93,10 +94,46 @@ def denoising(patterns: Units, bits: int, noise: float, rng: np.random.Generator
     return np.rint(weights / spacing).astype(np.int16)
 
 
+def wide_margins(patterns: Units, bits: int) -> Weights:
+    """Descend the sum of exp(-SHARPNESS x margin) over the stored bits.
+
+    A bit's margin is its field over the length of its row, which is how far noise moves the field.
+    When the surest units go first, most noise is gone before a bit with a narrow margin has its
+    turn, so this does the work of a gentle noise, with no cues to draw. Weights are frozen as they
+    come near a whole number, so that the rest learn to make up for it.
+    """
+    stored, top = patterns.astype(np.float32), top_level(bits)
+    weights = pseudo_inverse(patterns).astype(np.float32)
+    velocity, frozen = np.zeros_like(weights), np.zeros(weights.shape, bool)
+    spread = (top + 0.5) / (0.6 + 0.4 * bits)
+    for step in range(DENOISING_STEPS):
+        progress = (step + 1) / DENOISING_STEPS
+        if progress <= FREE_SHARE:
+            weights *= spread / (weights.std() or 1)
+        lengths = np.sqrt(1 + np.square(weights).sum(axis=0))
+        margins = stored * (stored @ weights) / lengths
+        losses = np.exp(SHARPNESS * (margins.min() - margins))
+        pull = stored.T @ (losses * stored) - weights * ((losses * margins).sum(axis=0) / lengths)
+        gradient = symmetric(pull / lengths)
+        velocity = MOMENTUM * velocity + gradient / (gradient.std() or 1)
+        moved = weights + MARGIN_RATE * spread * (1 - progress) * velocity
+        whole = np.rint(weights).clip(-top - 1, top)
+        if progress > FREE_SHARE:
+            frozen |= (2 * (weights - whole)) ** 2 <= (progress - FREE_SHARE) / (1 - FREE_SHARE)
+        weights = np.where(frozen, whole, moved.clip(-top - 1, top))
+    return np.rint(weights).astype(np.int16)
+
+
 def candidates(
-    rule: str, patterns: Units, bits: int, rng: np.random.Generator
+    rule: str, patterns: Units, bits: int, surest_first: bool, rng: np.random.Generator
 ) -> Iterator[Weights]:
     if rule == "denoising":
-        return (denoising(patterns, bits, noise, rng) for noise in DENOISING_NOISES)
-    weights = {"hebb": hebb, "storkey": storkey, "pseudo-inverse": pseudo_inverse}[rule](patterns)
-    return (rounded(weights, bits, deviations) for deviations in TOP_LEVELS)
+        gentle, *others = DENOISING_NOISES
+        yield (
+            wide_margins(patterns, bits) if surest_first else denoising(patterns, bits, gentle, rng)
+        )
+        yield from (denoising(patterns, bits, noise, rng) for noise in others)
+    else:
+        learn = {"hebb": hebb, "storkey": storkey, "pseudo-inverse": pseudo_inverse}[rule]
+        weights = learn(patterns)
+        yield from (rounded(weights, bits, deviations) for deviations in TOP_LEVELS)

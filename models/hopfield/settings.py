@@ -12,8 +12,9 @@ Rule = Literal["denoising", "pseudo-inverse", "storkey", "hebb", "dense"]
 RULES = get_args(Rule)
 DEFAULT_WEIGHT_BITS = 4
 DEFAULT_MAX_STEPS = 32
-DEFAULT_DENSE_MAX_STEPS = 4
-"""A dense memory settles in a step or two, and a host must allow time for every step."""
+FEW_MAX_STEPS = 4
+"""A dense memory, or one whose surest units go first, settles in a step or two. A host must allow
+time for every step."""
 
 MAX_UNITS = 16_384
 MAX_MATRIX_UNITS = 1024
@@ -42,15 +43,18 @@ class Memory:
         Option("your own matrix in place of a rule, symmetric with a zero diagonal", "FILE", Path),
     ] = None
     update: Annotated[
-        Literal["index", "random", "synchronous"],
-        Option("one unit at a time, in index order or in one seeded order, or all at once"),
-    ] = "index"
+        Literal["surest", "index", "random", "synchronous"] | None,
+        Option(
+            "one unit at a time: the surest first, in index order or in one seeded order; or all "
+            "at once (default: surest, or index for dense and for unrounded hebb)"
+        ),
+    ] = None
     max_steps: Annotated[
         int | None,
         Interval(ge=1, le=1000),
         Option(
-            f"the most passes over the units in a recall (default: {DEFAULT_MAX_STEPS}, "
-            f"or {DEFAULT_DENSE_MAX_STEPS} for a dense memory)",
+            "the most steps in a recall, each of at most as many flips as there are units "
+            f"(default: {FEW_MAX_STEPS} if surest or dense, else {DEFAULT_MAX_STEPS})",
             "N",
         ),
     ] = None

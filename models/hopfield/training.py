@@ -15,15 +15,16 @@ from gatewood.models.hopfield.patterns import hebb
 from gatewood.models.hopfield.reading import Patterns, as_matrix
 from gatewood.models.hopfield.report import assess
 from gatewood.models.hopfield.settings import (
-    DEFAULT_DENSE_MAX_STEPS,
     DEFAULT_MAX_STEPS,
     DEFAULT_WEIGHT_BITS,
+    FEW_MAX_STEPS,
     MAX_MATRIX_UNITS,
     MAX_PATTERNS,
     MAX_STORED_BITS,
     MAX_UNITS,
     Settings,
 )
+from gatewood.models.hopfield.thresholds import Thresholds
 from gatewood.models.progress import log, progress_bar
 
 
@@ -31,11 +32,12 @@ def train(patterns: Patterns, settings: Settings) -> Hopfield:
     """The memory that the settings ask for. The default rule is the denoising one."""
     rule = "given" if settings.weights is not None else settings.rule or "denoising"
     bits = settings.weight_bits
-    needs_matrix = rule != "dense" and not (rule == "hebb" and bits is None)
+    exact_hebb = rule == "hebb" and bits is None
+    needs_matrix = settings.update == "surest" or not (rule == "dense" or exact_hebb)
     _check_size(patterns.units, needs_matrix)
     rng = np.random.default_rng(settings.seed)
     order = tuple(rng.permutation(patterns.units.shape[1]).tolist())
-    default_steps = DEFAULT_DENSE_MAX_STEPS if rule == "dense" else DEFAULT_MAX_STEPS
+    default_steps = FEW_MAX_STEPS if rule == "dense" else DEFAULT_MAX_STEPS
     memory = Hopfield(
         patterns=patterns.units,
         form="dense" if rule == "dense" else "hebb",
@@ -46,16 +48,27 @@ def train(patterns: Patterns, settings: Settings) -> Hopfield:
         picture_shape=patterns.picture_shape,
         columns=patterns.columns,
     )
-    if not needs_matrix or (rule == "hebb" and bits and rules.fits(hebb(patterns.units), bits)):
+    if not needs_matrix:
         return memory
+    surest_first = settings.update in (None, "surest")
+
+    def with_matrix(weights: rules.Weights) -> Hopfield:
+        matrix = replace(memory, form="matrix", weights=weights)
+        if not surest_first:
+            return matrix
+        thresholds = Thresholds.suited_to(memory.units, rules.signed_bits(weights))
+        max_steps = int(settings.max_steps or FEW_MAX_STEPS)
+        return replace(matrix, thresholds=thresholds, max_steps=max_steps)
+
+    if rule == "hebb" and rules.fits(sums := hebb(patterns.units), bits or 16):
+        return with_matrix(sums.astype(np.int16)) if settings.update == "surest" else memory
     if rule == "given":
-        weights = _own_weights(settings.weights, memory.units, bits or 8)
-        return replace(memory, form="matrix", weights=weights)
+        return with_matrix(_own_weights(settings.weights, memory.units, bits or 8))
     # The order of a threaded sum, and so its last bit, depends on the number of threads.
     with threadpool_limits(1):
-        found = rules.candidates(rule, patterns.units, int(bits or DEFAULT_WEIGHT_BITS), rng)
-        tried = progress_bar("Trying weights", iterable=found)
-        memories = (replace(memory, form="matrix", weights=weights) for weights in tried)
+        bits = int(bits or DEFAULT_WEIGHT_BITS)
+        found = rules.candidates(rule, patterns.units, bits, surest_first, rng)
+        memories = map(with_matrix, progress_bar("Trying weights", iterable=found))
         return max(memories, key=lambda candidate: _merit(candidate, settings.seed))
 
 

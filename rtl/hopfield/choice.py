@@ -1,5 +1,6 @@
 """Choosing the engine of a Hopfield memory."""
 
+from dataclasses import replace
 from math import inf
 
 from gatewood.boards.board import Board
@@ -34,7 +35,7 @@ def plan_core(memory: Hopfield, options: CoreOptions) -> HopfieldCore:
             fast = options.optimize == "clock" or options.mhz
             return plan_parallel(memory, period, inf if fast else PARALLEL_STAGES)
         case "flip":
-            return plan_flip(memory, _layout(memory, board).turns if board else 1)
+            return plan_flip(memory, _layout(memory, board).turns if board else 1, period)
         case _:
             return plan_overlap(memory, period)
 
@@ -63,6 +64,8 @@ def choose_engine(memory: Hopfield, board: Board | None, engine: str | None = No
             return name
         obstacles.append(f"the {name} engine {obstacle}")
     remedy = "leave out --engine" if engine else "use the dense rule if this is a weight matrix"
+    if not engine and board and lacks_room_for_thresholds(memory, board):
+        remedy = "train it with --update index"
     raise InputError(
         f"this memory of {memory.units:,} units and {len(memory.patterns):,} patterns cannot be "
         f"built{f' for {board.name}' if board else ''}: {'; '.join(obstacles)}. "
@@ -77,13 +80,20 @@ def matrix_shortfall(units: int, weight_bits: int, board: Board) -> str:
     return size.flip_needs(size.widest_layout(layout, board), board).shortfall(board)
 
 
+def lacks_room_for_thresholds(memory: Hopfield, board: Board) -> bool:
+    """Whether the board holds the memory only without them."""
+    plain = replace(memory, thresholds=None)
+    return bool(_obstacle("flip", memory, board)) and not _obstacle("flip", plain, board)
+
+
 def _layout(memory: Hopfield, board: Board) -> MatrixLayout:
-    return size.widest_layout(MatrixLayout.of(tie_free(memory.matrix())), board)
+    layout = MatrixLayout.of(tie_free(memory.matrix()))
+    return size.widest_layout(layout, board, surest=bool(memory.thresholds))
 
 
 def _obstacle(engine: str, memory: Hopfield, board: Board | None) -> str:
     if engine == "overlap" and memory.form == "matrix":
-        return "runs only a dense memory or Hebb's unrounded weights"
+        return "runs only a dense memory or Hebb's unrounded weights, and never the surest first"
     if engine != "overlap" and memory.form == "dense":
         return "needs a weight matrix, which a dense memory lacks"
     if memory.units > MAX_UNITS.get(engine, inf):
@@ -91,9 +101,9 @@ def _obstacle(engine: str, memory: Hopfield, board: Board | None) -> str:
     if board is None:
         return ""
     if engine == "parallel":
-        needs = size.parallel_needs(memory.matrix())
+        needs = size.parallel_needs(memory.matrix(), bool(memory.thresholds))
     elif engine == "flip":
-        needs = size.flip_needs(_layout(memory, board), board)
+        needs = size.flip_needs(_layout(memory, board), board, surest=bool(memory.thresholds))
     else:
         dense = memory.form == "dense"
         needs = size.overlap_needs(memory.units, len(memory.patterns), dense, board)

@@ -1,13 +1,18 @@
 """The flip-driven engine: weights in block RAM, fields in registers, work only on flips."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
-from myhdl import Constant, Signal, always, always_comb, block, concat, enum, intbv
+from myhdl import Constant, Signal, always, always_comb, block, concat, enum, intbv, modbv
 
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
+from gatewood.models.hopfield.thresholds import Thresholds
 from gatewood.rtl.core import Port
+from gatewood.rtl.hopfield.descent import Course
 from gatewood.rtl.hopfield.lanes import MatrixLayout, Row, fields
+from gatewood.rtl.hopfield.requests import Cut
 from gatewood.rtl.hopfield.search import Search, next_unit, plan_search, units_after
 from gatewood.rtl.hopfield.shared import (
     UNITS_IN_A_BYTE,
@@ -19,6 +24,7 @@ from gatewood.rtl.hopfield.shared import (
     tie_free,
     whole_answer,
 )
+from gatewood.rtl.hopfield.surest import SurestPlan, plan_surest, surest_unit
 from gatewood.rtl.lib.memory import WritePort
 from gatewood.rtl.lib.schedule import Pipeline
 from gatewood.rtl.lib.signals import index_bits, wrapping
@@ -26,13 +32,17 @@ from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 from gatewood.rtl.tables import Tables
 
 Phase = enum("LOAD", "FILL", "RECALL", "ANSWER", encoding="one_hot")
+QUICK_SEARCH_UNITS = 64
+"""With more, comparing the fields with a threshold takes a clock of its own."""
+COMPACT_SEARCH_UNITS, SHORT_PERIOD = 128, 4
+"""With more units, in a clock of so few gates, the search is built for speed and not for size."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class FlipCore(HopfieldCore):
     engine = "flip"
     layout: MatrixLayout
-    search: Pipeline
+    search: Pipeline | SurestPlan
 
     @block
     def instantiate(
@@ -41,16 +51,40 @@ class FlipCore(HopfieldCore):
         return named("flip", flip_engine(clk, rst, s_axis, m_axis, write, self))
 
     def details(self) -> dict[str, Any]:
-        layout = self.layout
-        return super().details() | {"lanes": layout.lanes, "clocks_per_flip": layout.turns + 3}
+        clocks = _flip_clocks(self.layout, self.search)
+        return super().details() | {"lanes": self.layout.lanes, "clocks_per_flip": clocks}
 
 
-def plan_flip(memory: Hopfield, turns: int = 1, room: MatrixLayout | None = None) -> FlipCore:
-    """`room` has the widths of a reloadable core."""
-    weights = tie_free(memory.matrix())
+def _flip_clocks(layout: MatrixLayout, search: Pipeline | SurestPlan) -> int:
+    return layout.turns + 2 + (search.latency if isinstance(search, SurestPlan) else 1)
+
+
+def _cuts(units: int, period: float) -> tuple[Cut, ...]:
+    if units <= QUICK_SEARCH_UNITS:
+        return ("picking",)
+    fast = units > COMPACT_SEARCH_UNITS and period <= SHORT_PERIOD
+    return "requests" if fast else "verdicts", "picking"
+
+
+def plan_flip(
+    memory: Hopfield,
+    turns: int = 1,
+    period: float = inf,
+    room: MatrixLayout | None = None,
+    scale: int = 1,
+) -> FlipCore:
+    """A reloadable core has the widths of `room`, and `scale` times the model's thresholds."""
+    weights = tie_free(scale * memory.matrix())
     layout = replace(room or MatrixLayout.of(weights), turns=turns)
-    # Every unit may be filled in, and may flip in every step.
-    recall = (memory.max_steps + 1) * memory.units * (turns + 3) + 6
+    search: Pipeline | SurestPlan
+    if memory.thresholds:
+        thresholds = Thresholds(scale * memory.thresholds.spacing, memory.thresholds.levels)
+        search = plan_surest(memory.units, thresholds, *_cuts(memory.units, period))
+        beside_flips = 6 + search.most_clocks
+    else:
+        search, beside_flips = plan_search(memory.units, memory.synchronous), 6
+    # Every unit may be filled in, and each step may have as many flips.
+    recall = (memory.max_steps + 1) * memory.units * _flip_clocks(layout, search) + beside_flips
     return FlipCore(
         model=memory,
         input=Port.for_word(memory.input_bits, 8),
@@ -59,7 +93,101 @@ def plan_flip(memory: Hopfield, turns: int = 1, room: MatrixLayout | None = None
         interval=memory.units * turns + recall + 1,
         layout=layout,
         tables=Tables([layout.table(weights)]),
-        search=plan_search(memory.units, memory.synchronous),
+        search=search,
+    )
+
+
+class _Move:
+    """What was chosen in the last clock. The search leaves no time to act on it at once."""
+
+    def __init__(self, units: int) -> None:
+        self.unit, self.high = unsigned(index_bits(units)), flag()
+        self.taken, self.flipped, self.stepping = flag(), flag(), flag()
+        self.filling_in = flag()
+        """This alone is of the present clock: the fields are those of the cue's known units."""
+
+
+@block
+def _in_turn(
+    clk: Wire, cue: Cue, move: _Move, search: Search, outcome: Outcome, core: FlipCore
+) -> Logic:
+    """The state and the search, for a memory whose steps go through the units in their order."""
+    units, synchronous = core.model.units, core.model.synchronous
+    later = unsigned(units)
+    ahead_at_first = Constant(intbv(2**units - 1 if synchronous else 0)[units:])
+
+    @always(clk.posedge)
+    def update() -> None:
+        if move.filling_in:
+            search.state.next = search.state | (search.wanted & search.pending)
+        elif synchronous and move.stepping:
+            search.state.next = search.wanted
+        elif move.taken or move.flipped:
+            search.state.next[move.unit] = move.high
+
+        if cue.take:
+            search.pending.next = concat(cue.hidden, search.pending[units:1])
+        elif synchronous and move.stepping:
+            search.pending.next = search.state ^ search.wanted
+        elif move.flipped and not synchronous:
+            search.pending.next = search.pending & later
+
+        if move.taken:
+            search.ahead.next = ahead_at_first
+        elif move.flipped and (synchronous or search.begun):
+            search.ahead.next = later
+
+    return update, units_after(move.unit, later), next_unit(clk, search, outcome, core.search)
+
+
+@block
+def _surest_first(
+    clk: Wire,
+    cue: Cue,
+    move: _Move,
+    search: Search,
+    outcome: Outcome,
+    rings: Sequence[Wire],
+    core: FlipCore,
+) -> Logic:
+    """The state and the search, for a memory with thresholds."""
+    assert isinstance(core.search, SurestPlan)
+    units, width = core.model.units, core.layout.field_bits
+    course = Course(units, core.search.thresholds, cue.listening, fills=True)
+    chosen, stays_allowed = unsigned(units), flag()
+    halves = [ring(end, end - width + 1) for ring, end in core.layout.places(rings)]
+
+    @always_comb
+    def decode() -> None:
+        one = modbv(0)[units:]
+        one[0] = move.taken or move.flipped
+        one[:] = one << move.unit
+        chosen.next = one
+
+    @always_comb
+    def keep() -> None:
+        if stays_allowed:
+            course.kept.next = course.allowed | chosen
+        else:
+            course.kept.next = course.allowed & ~chosen
+
+    @always(clk.posedge)
+    def update() -> None:
+        stays_allowed.next = cue.hidden if cue.listening else not course.filling
+        state = modbv(0)[units:]
+        state[:] = search.state
+        if move.filling_in:
+            state[:] = state | (search.wanted & course.allowed)
+        if move.high:
+            search.state.next = state | chosen
+        else:
+            search.state.next = state & ~chosen
+
+    return (
+        decode,
+        keep,
+        update,
+        surest_unit(clk, search, course, halves, outcome, core.search),
     )
 
 
@@ -71,31 +199,25 @@ def flip_engine(
 
     A unit that is filled in counts as a flip. A flip reads the row, scales it, adds it in `turns`
     clocks and takes one more to search. Units that are set all at once have their rows added
-    afterwards, one by one.
+    afterwards, one by one. A search for the surest unit takes the clocks of `surest_unit`.
     """
-    units, turns, synchronous = core.model.units, core.layout.turns, core.model.synchronous
-    cue, row, search, outcome = Cue(), Row(units), Search(units), Outcome()
+    units, turns, rings = core.model.units, core.layout.turns, core.layout.rings()
+    cue, row, move, search, outcome = Cue(), Row(units), _Move(units), Search(units), Outcome()
     phase, status = Signal(Phase.LOAD), unsigned(STATUS_BITS)
     answering, clear, flipping = flag(), flag(), flag()
     loaded, last_unit = wrapping(index_bits(units)), units - 1
     # A single one moves down the timer, and the phase acts when it reaches the bottom.
-    timer = unsigned(turns + 3, 1)
-    after_load, after_last_load, after_flip = (1 << turns + wait for wait in (-1, 1, 2))
-    after_fill = 1 << 1
-    # What was chosen in the last clock. The search leaves no time to act on it at once.
-    unit, high = unsigned(len(row.unit)), flag()
-    taken, flipped, stepping = flag(), flag(), flag()
-    later = unsigned(units)
-    ahead_at_first = Constant(intbv(2**units - 1 if synchronous else 0)[units:])
+    timer = unsigned(turns + 2, 1)
+    after_load, after_row = 1 << turns - 1, 1 << turns + 1
 
     @always_comb
     def decide() -> None:
         cue.listening.next = phase == Phase.LOAD
         cue.take.next = phase == Phase.LOAD and timer[0] and cue.offered
         cue.last.next = loaded == last_unit
-        flipping.next = (
-            phase == Phase.RECALL and timer[0] and (search.within_step or not outcome.stop)
-        )
+        move.filling_in.next = phase == Phase.FILL and timer[0]
+        search.settled.next = phase == Phase.RECALL and timer[0]
+        flipping.next = search.ready and (search.within_step or not outcome.stop)
         answering.next = phase == Phase.ANSWER
 
     @always_comb
@@ -110,11 +232,11 @@ def flip_engine(
 
     @always(clk.posedge)
     def sequence() -> None:
-        unit.next = row.unit
-        high.next = row.high
-        taken.next = cue.take
-        flipped.next = flipping
-        stepping.next = flipping and not search.within_step
+        move.unit.next = row.unit
+        move.high.next = row.high
+        move.taken.next = cue.take
+        move.flipped.next = flipping
+        move.stepping.next = flipping and not search.within_step
         clear.next = rst or answering
         if rst or (answering and m_axis.tready):
             phase.next = Phase.LOAD
@@ -128,45 +250,35 @@ def flip_engine(
             timer.next = after_load
             if cue.last:
                 phase.next = Phase.FILL
-                timer.next = after_last_load
+                timer.next = after_row
         elif phase == Phase.FILL:
             phase.next = Phase.RECALL
-            timer.next = after_fill
-        elif phase == Phase.RECALL:
-            timer.next = after_flip
+        elif search.ready:
+            timer.next = after_row
             status.next = outcome.status
             if not search.within_step:
                 search.begun.next = True
             if not flipping:
                 phase.next = Phase.ANSWER
 
-    @always(clk.posedge)
-    def update() -> None:
-        if phase == Phase.FILL and timer[0]:
-            search.state.next = search.state | (search.wanted & search.pending)
-        elif synchronous and stepping:
-            search.state.next = search.wanted
-        elif taken or flipped:
-            search.state.next[unit] = high
-
-        if cue.take:
-            search.pending.next = concat(cue.hidden, search.pending[units:1])
-        elif synchronous and stepping:
-            search.pending.next = search.state ^ search.wanted
-        elif flipped and not synchronous:
-            search.pending.next = search.pending & later
-
-        if taken:
-            search.ahead.next = ahead_at_first
-        elif flipped and (synchronous or search.begun):
-            search.ahead.next = later
-
     return (
-        (decide, choose, sequence, update),
+        (decide, choose, sequence),
         cue_reader(clk, rst, s_axis, cue),
-        fields(clk, rst, clear, search.begun, row, search.wanted, core.layout, core.tables, write),
-        units_after(unit, later),
-        next_unit(clk, search, outcome, core.search),
-        stop_check(clk, cue.listening, stepping, outcome, core.model.max_steps),
+        fields(
+            clk,
+            rst,
+            clear,
+            search.begun,
+            row,
+            rings,
+            search.wanted,
+            core.layout,
+            core.tables,
+            write,
+        ),
+        _surest_first(clk, cue, move, search, outcome, rings, core)
+        if core.model.thresholds
+        else _in_turn(clk, cue, move, search, outcome, core),
+        stop_check(clk, cue.listening, move.stepping, outcome, core.most_steps),
         whole_answer(answering, search.state, status, m_axis),
     )

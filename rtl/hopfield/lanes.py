@@ -1,5 +1,6 @@
 """The flip-driven engine's weights and fields."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -44,6 +45,16 @@ class MatrixLayout:
     def row_bits(self) -> int:
         """What is read in one turn."""
         return self.lanes * self.weight_bits
+
+    def rings(self) -> tuple[Wire, ...]:
+        """New registers for the fields: one for each lane, with a field for each turn."""
+        return tuple(unsigned(self.turns * self.field_bits) for _ in range(self.lanes))
+
+    def places(self, rings: Sequence[Wire]) -> Iterator[tuple[Wire, int]]:
+        """Each unit's ring, and the position just above its field while no row is being added."""
+        for unit in range(self.units):
+            turn, lane = divmod(unit, self.lanes)
+            yield rings[lane], (turn + 1) * self.field_bits
 
     def table(self, weights: NDArray) -> Table:
         """Entry `turn * units + unit` holds that turn's part of that unit's row."""
@@ -123,6 +134,7 @@ def fields(
     clear: Wire,
     twice: Wire,
     row: Row,
+    rings: Sequence[Wire],
     wanted: Wire,
     layout: MatrixLayout,
     tables: Tables,
@@ -133,11 +145,9 @@ def fields(
     A row may start every `turns` clocks, and shows in `wanted` `turns` + 2 clocks later. It counts
     double if `twice` is high after its start. `clear` must follow `rst` by a clock.
     """
-    lanes, width, bus = layout.lanes, layout.field_bits, _Bus(layout, clear, twice)
+    bus = _Bus(layout, clear, twice)
     turns_left, all_turns = unsigned(layout.turns), 2**layout.turns - 1
-    rings = tuple(unsigned(layout.turns * width) for _ in range(lanes))
-    places = (divmod(unit, lanes) for unit in reversed(range(layout.units)))
-    signs = ConcatSignal(*(rings[lane]((turn + 1) * width - 1) for turn, lane in places))
+    signs = ConcatSignal(*reversed([ring(end - 1) for ring, end in layout.places(rings)]))
     parts = [_lane(clk, bus, ring, lane, layout) for lane, ring in enumerate(rings)]
     address = row.unit
     if layout.turns > 1:

@@ -5,12 +5,14 @@ from itertools import accumulate, count, pairwise
 from math import inf
 from typing import Any
 
-from myhdl import ConcatSignal, Signal, always, always_comb, block, enum, modbv
+from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, enum, intbv, modbv
 
 from gatewood.models.hopfield.golden import STATUS_BITS, Hopfield
 from gatewood.models.logic.arithmetic import offset_sum
 from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.core import Port
+from gatewood.rtl.hopfield.descent import Course
+from gatewood.rtl.hopfield.requests import Cut
 from gatewood.rtl.hopfield.search import Search, next_unit, plan_search, units_after
 from gatewood.rtl.hopfield.shared import (
     HopfieldCore,
@@ -19,11 +21,14 @@ from gatewood.rtl.hopfield.shared import (
     tie_free,
     whole_answer,
 )
+from gatewood.rtl.hopfield.surest import SurestPlan, plan_surest, surest_unit
 from gatewood.rtl.lib.pipeline import pipelined
 from gatewood.rtl.lib.schedule import Pipeline, schedule
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, flag, named, unsigned
 
 Phase = enum("IDLE", "RAISE", "FILL", "RECALL", "ANSWER")
+SHORT_PIPELINE = 2
+"""Sums in so few stages mean a slow clock, in which a search for the surest unit fits whole."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +40,7 @@ class ParallelCore(HopfieldCore):
     """The position just above each unit's sum."""
     filling: Pipeline
     """From two such sets of sums to the top bit of each unit's total."""
-    search: Pipeline | None
+    search: Pipeline | SurestPlan | None
     """A synchronous memory needs none."""
 
     @block
@@ -44,12 +49,12 @@ class ParallelCore(HopfieldCore):
 
     def details(self) -> dict[str, Any]:
         name = "clocks_per_flip" if self.search else "clocks_per_step"
-        return super().details() | {name: _round_clocks(self.sums, self.model)}
+        return super().details() | {name: _round_clocks(self.sums, self.search)}
 
 
-def _round_clocks(sums: Pipeline, memory: Hopfield) -> int:
+def _round_clocks(sums: Pipeline, search: Pipeline | SurestPlan | None) -> int:
     """From one change of the state to the next."""
-    return sums.latency + (1 if memory.synchronous else 2)
+    return sums.latency + 1 + (search.latency if isinstance(search, SurestPlan) else bool(search))
 
 
 def plan_parallel(memory: Hopfield, period: float, most_stages: float = inf) -> ParallelCore:
@@ -70,8 +75,16 @@ def plan_parallel(memory: Hopfield, period: float, most_stages: float = inf) -> 
     carries = [pairs.add(lowered[a:b], raised[a:b])[-1] for a, b in pairwise((0, *ends))]
     filling = schedule(pairs, carries, inf)
 
+    search: Pipeline | SurestPlan | None = None
+    latency = sums.latency + filling.latency + 3
+    if memory.thresholds:
+        cuts: list[Cut] = ["picking"] if sums.latency > SHORT_PIPELINE else []
+        search = plan_surest(memory.units, memory.thresholds, *cuts)
+        latency += search.most_clocks
+    elif not memory.synchronous:
+        search = plan_search(memory.units, synchronous=False)
     rounds = 1 + memory.max_steps * (1 if memory.synchronous else memory.units)
-    latency = sums.latency + filling.latency + 3 + rounds * _round_clocks(sums, memory)
+    latency += rounds * _round_clocks(sums, search)
     return ParallelCore(
         model=memory,
         input=Port.for_word(memory.input_bits),
@@ -81,19 +94,21 @@ def plan_parallel(memory: Hopfield, period: float, most_stages: float = inf) -> 
         sums=sums,
         ends=ends,
         filling=filling,
-        search=None if memory.synchronous else plan_search(memory.units, synchronous=False),
+        search=search,
     )
 
 
 @block
-def _update_units(clk: Wire, state: Wire, wanted: Wire, filled: Wire, core: ParallelCore) -> Logic:
-    """`wanted` answers `state` after `sums.latency` clocks, and `filled` a clock later.
+def _update_units(
+    clk: Wire, state: Wire, sums: Wire, wanted: Wire, filled: Wire, core: ParallelCore
+) -> Logic:
+    """`sums` and `wanted` answer `state` after `sums.latency` clocks, and `filled` a clock later.
 
     The trees take no unknown input. But the field from the known units is the mean of two that
     they can find, with the unknown ones all low and all high. `filled` is the sign of that mean,
     over two successive states.
     """
-    sums, earlier = unsigned(core.ends[-1]), unsigned(core.ends[-1])
+    earlier = unsigned(len(sums))
     tops = ConcatSignal(*(sums(end - 1) for end in reversed(core.ends)))
 
     @always(clk.posedge)
@@ -118,6 +133,7 @@ def _all_at_once(search: Search, outcome: Outcome, changed: Wire) -> Logic:
     @always_comb
     def step() -> None:
         changed.next = search.wanted
+        search.ready.next = search.settled
         search.within_step.next = False
         outcome.moving.next = search.state != search.wanted
         outcome.repeats.next = search.begun and (search.state ^ search.wanted) == search.pending
@@ -126,18 +142,9 @@ def _all_at_once(search: Search, outcome: Outcome, changed: Wire) -> Logic:
 
 
 @block
-def _one_by_one(
-    clk: Wire,
-    restart: Wire,
-    changing: Wire,
-    search: Search,
-    outcome: Outcome,
-    changed: Wire,
-    plan: Pipeline,
-) -> Logic:
-    """The next asynchronous flip, a clock after `wanted`."""
+def _flipped(search: Search, changed: Wire) -> Logic:
+    """The state after the flip that the search names. Combinational."""
     units = len(changed)
-    later = unsigned(units)
     # While the search settles it may name any number, and VHDL stops at an index out of range.
     numbers = 2 ** len(search.unit)
 
@@ -148,6 +155,16 @@ def _one_by_one(
         state[search.unit] = search.high
         changed.next = state[units:]
 
+    return flip
+
+
+@block
+def _in_turn(
+    clk: Wire, restart: Wire, changing: Wire, search: Search, outcome: Outcome, plan: Pipeline
+) -> Logic:
+    """The next flip in index order, a clock after `wanted`."""
+    later = unsigned(len(search.state))
+
     @always(clk.posedge)
     def advance() -> None:
         if restart:
@@ -155,7 +172,37 @@ def _one_by_one(
         elif changing:
             search.ahead.next = later
 
-    return flip, advance, units_after(search.unit, later), next_unit(clk, search, outcome, plan)
+    return advance, units_after(search.unit, later), next_unit(clk, search, outcome, plan)
+
+
+@block
+def _surest_first(
+    clk: Wire, restart: Wire, sums: Wire, search: Search, outcome: Outcome, core: ParallelCore
+) -> Logic:
+    """The next flip under thresholds, with the timing of `surest_unit`."""
+    assert isinstance(core.search, SurestPlan)
+    course, width = (
+        Course(core.model.units, core.search.thresholds, restart, fills=False),
+        len(sums),
+    )
+    below_tops = Constant(intbv(2**width - 1 - sum(1 << end - 1 for end in core.ends))[width:])
+    negated = unsigned(width, int(below_tops))
+    halves = [negated(end, start) for start, end in pairwise((0, *core.ends))]
+    # This search has no use for it, of which MyHDL would warn.
+    search.begun.read = True
+
+    @always_comb
+    def negate() -> None:
+        negated.next = sums ^ below_tops
+
+    @always_comb
+    def keep() -> None:
+        if restart:
+            course.kept.next = 0
+        else:
+            course.kept.next = course.allowed
+
+    return negate, keep, surest_unit(clk, search, course, halves, outcome, core.search)
 
 
 @block
@@ -165,25 +212,26 @@ def parallel_engine(
     """Takes a cue in one beat. A synchronous step takes `sums.latency` + 1 clocks, a flip + 2.
 
     It takes as long again to find that the recall is over, and one clock to answer. Filling in, if
-    any unit is unknown, takes `sums.latency` + 3.
+    any unit is unknown, takes `sums.latency` + 3. A search for the surest unit takes the clocks of
+    `surest_unit`.
     """
     units, synchronous = core.model.units, core.model.synchronous
-    search, outcome = Search(units), Outcome()
+    search, outcome, sums = Search(units), Outcome(), unsigned(core.ends[-1])
     filled, changed, word = unsigned(units), unsigned(units), unsigned(len(s_axis.tdata))
     highs, hidden = (
         ConcatSignal(*(word(2 * unit + bit) for unit in reversed(range(units)))) for bit in (0, 1)
     )
     phase, status = Signal(Phase.IDLE), unsigned(STATUS_BITS)
     idle, answering, changing, stepping = flag(), flag(), flag(), flag()
-    round_wait = _round_clocks(core.sums, core.model) - 1
+    round_wait = core.sums.latency
     fill_wait = core.sums.latency + core.filling.latency
     timer = unsigned(fill_wait.bit_length())
 
     @always_comb
     def decide() -> None:
-        due = phase == Phase.RECALL and timer == 0
-        changing.next = due and (search.within_step or not outcome.stop)
-        stepping.next = due and not search.within_step
+        search.settled.next = phase == Phase.RECALL and timer == 0
+        changing.next = search.ready and (search.within_step or not outcome.stop)
+        stepping.next = search.ready and not search.within_step
         idle.next = phase == Phase.IDLE
         s_axis.tready.next = phase == Phase.IDLE
         answering.next = phase == Phase.ANSWER
@@ -224,16 +272,20 @@ def parallel_engine(
                 search.pending.next = search.state ^ changed
             search.begun.next = True
             timer.next = round_wait
-        elif phase == Phase.RECALL:
+        elif search.ready:
             status.next = outcome.status
             phase.next = Phase.ANSWER
 
+    if core.search is None:
+        stepper = _all_at_once(search, outcome, changed)
+    elif isinstance(core.search, SurestPlan):
+        stepper = _flipped(search, changed), _surest_first(clk, idle, sums, search, outcome, core)
+    else:
+        in_turn = _in_turn(clk, idle, changing, search, outcome, core.search)
+        stepper = _flipped(search, changed), in_turn
     return (
-        (decide, copy, sequence),
-        _update_units(clk, search.state, search.wanted, filled, core),
-        _one_by_one(clk, idle, changing, search, outcome, changed, core.search)
-        if core.search
-        else _all_at_once(search, outcome, changed),
-        stop_check(clk, idle, stepping, outcome, core.model.max_steps),
+        (decide, copy, sequence, stepper),
+        _update_units(clk, search.state, sums, search.wanted, filled, core),
+        stop_check(clk, idle, stepping, outcome, core.most_steps),
         whole_answer(answering, search.state, status, m_axis),
     )

@@ -22,6 +22,11 @@ class HopfieldCore(Core):
     engine: ClassVar[str]
     model: Hopfield
 
+    @property
+    def most_steps(self) -> int:
+        """The limit as an engine counts it. Under thresholds it takes each flip for a step."""
+        return self.model.max_steps * (self.model.units if self.model.thresholds else 1)
+
     def details(self) -> dict[str, Any]:
         return {"engine": self.engine}
 

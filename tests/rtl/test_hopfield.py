@@ -4,16 +4,19 @@ from itertools import product
 import numpy as np
 import pytest
 from linting import lint
-from random_memories import random_cues, random_memory
+from random_memories import random_cues, random_memory, restless_memory, surest_memory
 from recall_timing import timed_recalls
 
+from gatewood import HopfieldMemory
 from gatewood.boards.board import load_board
 from gatewood.flows.simulate import MismatchError, simulate
 from gatewood.models.errors import InputError
 from gatewood.models.hopfield.answers import Status
+from gatewood.models.hopfield.patterns import random_patterns, with_noise
 from gatewood.rtl.convert import write_verilog
 from gatewood.rtl.core import CoreOptions, plan_core
 from gatewood.rtl.export import TOP
+from gatewood.rtl.hopfield import flip
 from gatewood.rtl.hopfield.flip import plan_flip
 
 ENGINES = [("parallel", "matrix"), ("flip", "matrix"), ("overlap", "hebb"), ("overlap", "dense")]
@@ -114,6 +117,50 @@ def test_a_synchronous_step_takes_four_clocks():
     assert np.array_equal(clocks_of(core, cues), 4 * (memory.recall(cues).steps + 1) + 1)
 
 
+@pytest.mark.parametrize("engine", ["parallel", "flip"])
+def test_every_cue_of_six_units_that_go_surest_first(engine):
+    memory, cues = restless_memory(), every_cue(6)
+    assert set(memory.recall(cues).status) == {Status.CONVERGED, Status.LIMIT}
+    cues = np.vstack([cues, random_cues(memory, 40)])
+    simulate(memory, memory.cue_words(cues), options=CoreOptions(engine=engine), clocks=2000)
+
+
+@pytest.mark.parametrize(("cut", "turns"), [("verdicts", 3), ("requests", 1)])
+def test_the_searches_of_large_memories(cut, turns, monkeypatch, tmp_path):
+    monkeypatch.setattr(flip, "_cuts", lambda units, period: (cut, "picking"))
+    memory = surest_memory(0, 13, bits=5, levels=16)
+    core = plan_flip(memory, turns)
+    assert core.details()["clocks_per_flip"] == turns + 4
+    clocks_of(core, random_cues(memory, 12))
+    assert lint(write_verilog(core, TOP, tmp_path)) == ""
+
+
+@pytest.mark.parametrize("engine", ["parallel", "flip"])
+@pytest.mark.parametrize(("units", "weight"), [(2, 1), (5, 0), (5, -128), (9, 127)])
+def test_thresholds_beside_zero_and_largest_fields(engine, units, weight):
+    memory = replace(surest_memory(0, units, 6), weights=weight * (1 - np.eye(units, dtype=int)))
+    core = plan_core(memory, CoreOptions(engine=engine, optimize="latency"))
+    clocks_of(core, np.vstack([np.outer([1, 0, -1], np.ones(units, int)), random_cues(memory, 4)]))
+
+
+def test_the_surest_first_take_at_most_a_quarter_more_clocks():
+    rng = np.random.default_rng(0)
+    surest = HopfieldMemory().fit(random_patterns(8, 24, rng)).model_
+    cues = with_noise(surest.patterns, 2, rng)
+    in_turn = replace(surest, thresholds=None)
+    assert (clocks_of(plan_core(surest), cues) <= 1.25 * clocks_of(plan_core(in_turn), cues)).all()
+
+
+def test_the_bench_sees_wrong_thresholds_with_no_rows_to_go_by(tmp_path):
+    memory = surest_memory(0, 16)
+    wrong = replace(
+        memory, thresholds=memory.thresholds._replace(spacing=2 * memory.thresholds.spacing)
+    )
+    source = write_verilog(plan_core(wrong), TOP, tmp_path)
+    with pytest.raises(MismatchError, match="`corners`, wrong answer"):
+        simulate(memory, memory.cue_words(memory.patterns[:1]), sources=[source], clocks=1)
+
+
 def test_the_bench_sees_one_wrong_weight(tmp_path):
     memory = random_memory(0)
     weights = memory.weights.copy()
@@ -127,6 +174,12 @@ def test_the_bench_sees_one_wrong_weight(tmp_path):
 def test_the_verilog_is_clean(engine, form, tmp_path):
     core = plan_core(random_memory(0, 13, form, patterns=33), CoreOptions(engine=engine))
     assert lint(write_verilog(core, TOP, tmp_path)) == ""
+
+
+@pytest.mark.parametrize("engine", ["parallel", "flip"])
+def test_the_verilog_of_thresholds_is_clean(engine, tmp_path, capfd):
+    core = plan_core(surest_memory(0, 13), CoreOptions(engine=engine))
+    assert lint(write_verilog(core, TOP, tmp_path)) == capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from linting import lint
-from random_memories import random_memory
+from random_memories import random_memory, surest_memory
 from random_models import random_forest
 from random_networks import random_map, random_network
 
@@ -38,6 +38,8 @@ PAIRS = {
     "the largest weights": (random_network(0, 3, ()), extreme(random_network(0, 6, ()))),
     "a smaller map": (random_map(0), random_map(1, 5, (2, 3))),
     "wider weights": (memory(0, "matrix", 1, bits=2), memory(1, "matrix", 1, shuffled=True)),
+    "narrower weights, surest first": (surest_memory(0, 9), surest_memory(1, 9, bits=3)),
+    "wider weights, surest first": (surest_memory(0, 9, bits=2), surest_memory(1, 9)),
     "more Hebb patterns": (memory(0, "hebb", 2), memory(1, "hebb", 5)),
     "fewer dense patterns": (memory(0, "dense", 7), memory(1, "dense", 3)),
 }
@@ -76,6 +78,9 @@ def test_a_network_is_loaded_in_vhdl_too(debian_program):
         (memory(0, "hebb", 2), memory(0, "hebb", 17), "17 patterns, and the build holds 16"),
         (memory(0, "hebb", 2), memory(0, "dense", 2), "rule"),
         (memory(0, "matrix", 2), memory(0, "matrix", 2, bits=6), "6 weight bits, .* holds 4"),
+        (surest_memory(0, 9), surest_memory(0, 9, bits=6), "6 weight bits, .* holds 4"),
+        (memory(0, "matrix", 2), surest_memory(0, 9), "update is surest.*--update index"),
+        (surest_memory(0, 9), memory(0, "matrix", 2), "asynchronous.*--update surest"),
     ],
 )
 def test_a_model_that_does_not_fit_is_refused(first, second, reason):

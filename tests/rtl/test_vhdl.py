@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from random_memories import random_memory
+from random_memories import random_memory, surest_memory
 from random_models import random_forest
 from random_networks import random_map, random_network
 from random_pictures import random_forest as sliding_forest
@@ -41,7 +41,9 @@ CORES = {
     ),
     "parallel": memory("parallel"),
     "parallel, synchronous": memory("parallel", synchronous=True),
+    "parallel, surest first": plan_core(surest_memory(2, 7), CoreOptions(engine="parallel")),
     "flip": memory("flip"),
+    "flip, surest first, in turns": plan_flip(surest_memory(2, levels=16, max_steps=1), turns=2),
     "flip, synchronous, in turns": plan_flip(memory("flip", synchronous=True).model, turns=3),
     "overlap, dense": memory("overlap", "dense"),
     "overlap, synchronous": memory("overlap", "hebb", synchronous=True),

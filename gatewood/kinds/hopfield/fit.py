@@ -21,7 +21,7 @@ from gatewood.models.hopfield.settings import DEFAULT_WEIGHT_BITS, MAX_MATRIX_UN
 from gatewood.models.hopfield.training import train
 from gatewood.models.progress import log
 from gatewood.rtl.core import CoreOptions
-from gatewood.rtl.hopfield.choice import choose_engine, matrix_shortfall
+from gatewood.rtl.hopfield.choice import choose_engine, lacks_room_for_thresholds, matrix_shortfall
 
 TEST_NOISE = 0.1
 TEST_CUES = 200
@@ -63,7 +63,15 @@ def fit_memory(
         raise InputError("your own weights need no learning rule; give one or the other")
     if settings.rule == "dense" and settings.weight_bits:
         raise InputError("a dense memory has no weights; leave out the weight bits")
+    if settings.rule == "dense" and settings.update == "surest":
+        raise InputError(
+            "only a weight matrix can flip its surest units first, and a dense memory has none; "
+            "leave out the update"
+        )
     memory = train(patterns, _suited(settings, patterns.units.shape[1], board))
+    if board and not settings.update and lacks_room_for_thresholds(memory, board):
+        log.info("Using index order, since %s has no room to find the surest units.", board.name)
+        memory = train(patterns, replace(settings, update="index"))
     if board:
         log.info("On %s it will use the %s engine.", board.name, choose_engine(memory, board))
     report = assess(memory, np.random.default_rng([settings.seed, 2]))
@@ -87,5 +95,9 @@ def _suited(settings: Settings, units: int, board: Board | None) -> Settings:
         return settings
     if settings.rule:
         raise InputError(f"{cause}; use the dense rule, or a smaller memory")
+    if settings.update == "surest":
+        raise InputError(
+            f"{cause}; and only a matrix can flip its surest units first, so leave out the update"
+        )
     log.info("Using the dense rule, since %s.", cause)
     return replace(settings, rule="dense", weight_bits=None)

@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from random_memories import random_cues, random_memory
+from random_memories import random_cues, random_memory, restless_memory, surest_memory
 
 from gatewood.models.hopfield.answers import FORMS, Status
 from gatewood.models.hopfield.golden import Hopfield
 from gatewood.models.hopfield.patterns import hebb, random_patterns, with_noise
+from gatewood.models.hopfield.thresholds import Thresholds
 from gatewood.models.modelfile import fingerprint, load_model, save_model
 
-memories = st.builds(
+in_turn_memories = st.builds(
     random_memory,
     seed=st.integers(0, 1000),
     units=st.integers(2, 19),
@@ -25,6 +26,15 @@ memories = st.builds(
     synchronous=st.booleans(),
     max_steps=st.sampled_from([1, 2, 32]),
 )
+surest_memories = st.builds(
+    surest_memory,
+    seed=st.integers(0, 1000),
+    units=st.integers(2, 19),
+    bits=st.integers(2, 8),
+    levels=st.sampled_from([4, 8, 16]),
+    max_steps=st.sampled_from([1, 4]),
+)
+memories = in_turn_memories | surest_memories
 
 
 def plain_field(memory, state, unit):
@@ -53,12 +63,57 @@ def plain_recall(memory, cue):
         states.append(new)
 
 
+def plain_flips(memory, state):
+    """The definition of the surest-first order, less its limit. It changes `state`."""
+    spacing, levels = memory.thresholds
+    doubtful = memory.weights @ state * state < spacing * max(1, levels // 8)
+    phases = [(spacing * level, doubtful) for level in reversed(range(levels))] + [(0, True)]
+    for threshold, allowed in phases:
+        while len(sure := np.flatnonzero((memory.weights @ state * state < -threshold) & allowed)):
+            state[sure[0]] *= -1
+            yield sure[0]
+
+
 def hebb_memory(count, units, seed=0):
     rng = np.random.default_rng(seed)
     return Hopfield(patterns=random_patterns(count, units, rng), form="hebb")
 
 
-@given(memories)
+@given(surest_memories)
+def test_the_surest_units_flip_first(memory):
+    cues = random_cues(memory, 12)
+    recall, limit = memory.recall(cues), memory.max_steps * memory.units
+    for index, cue in enumerate(cues):
+        state = np.where(cue, cue, np.where(memory.weights @ cue > 0, 1, -1))
+        states = [state.copy()]
+        flipped = [states.append(state.copy()) or unit for unit in plain_flips(memory, state)]
+        flips, trace = min(len(flipped), limit), memory.trace(cue)
+        assert trace.flipped.tolist() == flipped[:limit]
+        assert np.array_equal(trace.states, [*states[: flips : memory.units], states[flips]])
+        assert np.array_equal(recall.states[index], states[flips])
+        assert recall.steps[index] == len(trace.states) - 1
+        assert recall.status[index] == (Status.LIMIT if len(flipped) > limit else Status.CONVERGED)
+
+
+def test_a_step_of_the_surest_is_as_many_flips_as_units():
+    memory, cues = restless_memory(), np.array(list(product([-1, 1], repeat=6)))
+    short, long = memory.recall(cues), replace(memory, max_steps=2).recall(cues)
+    assert {6, 7} <= set(long.flips)
+    assert np.array_equal(short.flips, long.flips.clip(max=6))
+    assert np.array_equal(short.status == Status.LIMIT, long.steps == 2)
+    cue = cues[long.flips.argmax()]
+    assert np.array_equal(memory.trace(cue).states[0], cue), "a unit flips twice in this step"
+
+
+def test_the_corner_cases_tell_wrong_thresholds():
+    memory = surest_memory(0, 40)
+    words = memory.corner_cases(np.random.default_rng(0))["decided by the thresholds"]
+    spacing, levels = memory.thresholds
+    for wrong in [None, Thresholds(2 * spacing, levels), Thresholds(spacing, levels - 1)]:
+        assert (replace(memory, thresholds=wrong).evaluate(words) != memory.evaluate(words)).any()
+
+
+@given(in_turn_memories)
 def test_recall_and_trace_follow_the_definition(memory):
     cues = random_cues(memory, 12)
     recall = memory.recall(cues)

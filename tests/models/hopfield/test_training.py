@@ -43,8 +43,40 @@ def run(*words):
     ],
 )
 def test_recall_from_13_flips_in_128_units(rule, bits, count, least, most):
-    model = HopfieldMemory(rule, weight_bits=bits).fit(patterns(count, 128)).model_
+    model = HopfieldMemory(rule, weight_bits=bits, update="index").fit(patterns(count, 128)).model_
     assert least <= exact_recall(model, 13, 20, np.random.default_rng(1)).mean() <= most
+
+
+@pytest.mark.parametrize(("bits", "count", "least"), [(None, 80, 0.93), (3, 72, 0.95)])
+def test_the_surest_first_recall_far_more(bits, count, least):
+    model = HopfieldMemory(weight_bits=bits).fit(patterns(count, 128)).model_
+    assert exact_recall(model, 13, 100, np.random.default_rng(1)).mean() >= least
+
+
+@pytest.mark.parametrize(
+    ("options", "update", "max_steps"),
+    [
+        ({}, "surest", 4),
+        ({"rule": "storkey", "max_steps": 9}, "surest", 9),
+        ({"weights": hebb(patterns(7, 30))}, "surest", 4),
+        ({"rule": "hebb", "weight_bits": 2}, "surest", 4),
+        ({"rule": "hebb"}, "asynchronous", 32),
+        ({"rule": "dense"}, "asynchronous", 4),
+        ({"update": "index"}, "asynchronous", 32),
+        ({"board": "icebreaker"}, "surest", 4),
+        ({"board": "icestick"}, "asynchronous", 32),
+    ],
+)
+def test_a_matrix_goes_surest_first_where_there_is_room(options, update, max_steps):
+    model = HopfieldMemory(**options).fit(patterns(7, 30)).model_
+    assert (model.update, model.max_steps) == (update, max_steps)
+
+
+def test_hebb_stays_exact_when_the_surest_go_first():
+    given = np.vstack([patterns(3, 12)] * 99)
+    model = HopfieldMemory("hebb", update="surest").fit(given).model_
+    assert model.thresholds
+    assert np.array_equal(model.weights, hebb(given))
 
 
 @pytest.mark.parametrize("rule", RULES[:-1])
@@ -157,6 +189,9 @@ def test_own_weights_are_kept_if_whole_and_else_rounded():
         ({"weights": [[0, 1], [2, 0]]}, [[0, 1]], r"not symmetric.*W\[0, 1\] is 1 and W\[1, 0\]"),
         ({"weights": [[0, 1], [1, 3]]}, [[0, 1]], r"diagonal is not zero.*W\[1, 1\] is 3"),
         ({"weights": [[0, np.nan], [1, 0]]}, [[0, 1]], "finite"),
+        ({"rule": "dense", "update": "surest"}, [[0, 1]], "only a weight matrix"),
+        ({"update": "surest"}, patterns(2, 2000), "at most 1,024.*only a matrix"),
+        ({"update": "surest", "board": "icestick"}, patterns(7, 30), "--update index"),
         ({"weights": np.zeros((3, 3))}, [[0, 1]], "need 2 by 2"),
         ({"rule": "storkey", "board": "icebreaker"}, patterns(2, 400), "too large.*block RAMs"),
         ({"board": "icebreaker"}, patterns(200, 1024), "icebreaker.*block RAMs"),
