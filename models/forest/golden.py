@@ -60,7 +60,11 @@ class Forest(Predictor):
 
     def scores(self, codes: NDArray) -> NDArray[np.int32]:
         """One row for each candidate, from one row of codes for each field."""
-        return self._tally(codes)[:, : codes.shape[1]]
+        from gatewood.models.threads import in_blocks
+
+        tally, count = self._tally, codes.shape[1]
+        scores = np.hstack(in_blocks(lambda rows: tally(codes[:, rows]), count, BLOCK_ROWS))
+        return scores[:, :count]
 
     def class_scores(self, codes: NDArray) -> NDArray:
         return self.scores(codes).T
