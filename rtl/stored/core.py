@@ -98,9 +98,13 @@ def is_chosen(options: CoreOptions) -> bool:
     return options.reloadable or options.capacity is not None
 
 
-def plan_core(forest: Forest, options: CoreOptions) -> StoredCore:
+def check_options(options: CoreOptions) -> None:
     if options.optimize:
         raise InputError("the stored engine has one pipeline; leave out --optimize")
+
+
+def plan_core(forest: Forest, options: CoreOptions) -> StoredCore:
+    check_options(options)
     program = compile_forest(forest)
     capacity = options.capacity or _capacity(forest, _default_sizes(forest, options))
     check_fit(_capacity(forest, program.needs), capacity, exact=ANSWER_SIZES)
