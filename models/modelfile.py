@@ -11,7 +11,7 @@ from gatewood.models.files import write_atomically
 from gatewood.models.model import Fitted, Model, as_model
 
 FORMAT = "gatewood-model"
-VERSION = 4
+VERSION = 5
 KINDS = {
     "aln": "gatewood.models.forest.golden:Forest",
     "hopfield": "gatewood.models.hopfield.golden:Hopfield",
