@@ -57,8 +57,8 @@ def plan_logic(forest: Forest, options: CoreOptions) -> ForestCore:
         # A sum may read a root's complement in its place, which is then part of the tree.
         netlist.invert(signals[vote.signal])
     netlist.begin("vote")
-    radix = 4 if options.optimize == "latency" else 2
-    answer = answer_bits(netlist, terms, forest.biases, forest.answer, radix)
+    quickest = options.optimize == "latency"
+    answer = answer_bits(netlist, terms, forest.biases, forest.answer, quickest)
     pipeline = schedule(packed(netlist, answer), answer, stage_period(options), spare_stages=True)
     return ForestCore(
         model=forest,

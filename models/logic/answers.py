@@ -17,18 +17,23 @@ from gatewood.models.logic.arithmetic import (
 )
 from gatewood.models.logic.chains import add_whole, packed
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
-from gatewood.models.logic.sums import Sum, row_sums
+from gatewood.models.logic.sums import Chains, Sum, row_sums
 
 OFFSETS = 4
 """How many common offsets of the scores are tried."""
 
 
 def answer_bits(
-    netlist: Netlist, terms: Sequence[Terms], biases: Sequence[int], word: AnswerWord, radix: int
+    netlist: Netlist,
+    terms: Sequence[Terms],
+    biases: Sequence[int],
+    word: AnswerWord,
+    quickest: bool = False,
 ) -> Number:
-    """Each class scores its bias and its terms. `radix` is that of a plain word's argmax.
+    """Each class scores its bias and its terms.
 
-    It is built in a few ways, and the answer is that of the smallest.
+    It is built in a few ways, and the answer is that of the smallest. The `quickest` has no carry
+    chains in short sums, and compares four scores at a time.
     """
     part, answers = netlist.part_of(netlist.next_wire), []
     if len(terms) == 2:
@@ -36,9 +41,10 @@ def answer_bits(
         terms = [terms[1] + [(bit, -weight) for bit, weight in terms[0]]]
         biases = [biases[1] - biases[0] - word.is_plain]
     classes, for_gates = [*zip(terms, biases, strict=True)], _for_gates(netlist, terms)
-    for shared_chains in True, False:
+    radix = 4 if quickest else 2
+    for chains in [Chains.NONE] if quickest else [Chains.SHARED, Chains.LONE]:
         netlist.begin(part)
-        sums = [Sum(netlist, *each, shared_chains, for_gates) for each in classes]
+        sums = [Sum(netlist, *each, chains, for_gates) for each in classes]
         if len(sums) == 1:
             answers.append(_of_two(netlist, sums[0], word) if word.classes else sums[0].number(0))
             continue

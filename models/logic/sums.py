@@ -5,6 +5,7 @@ back their sum. Gates add a constant for nothing, and so does a carry chain with
 """
 
 from collections.abc import Container, Iterator
+from enum import Enum
 from functools import lru_cache
 from math import inf
 from operator import add, le
@@ -27,8 +28,16 @@ SEARCH_LIMIT = 400
 sum within it, since the search takes a time that grows steeply with both."""
 
 
+class Chains(Enum):
+    """How the search prices an adder on a carry chain."""
+
+    SHARED = "as if a short one could always join another"
+    LONE = "as a chain of its own"
+    NONE = "as out of reach: synthesis finds shorter paths through gates"
+
+
 class _Goal(NamedTuple):
-    shared_chains: bool
+    chains: Chains
     sign_only: bool = False
     room: int | None = None
     """So many bits may be left, in any columns. Otherwise each column is left with one."""
@@ -54,7 +63,6 @@ class _Plan(NamedTuple):
 class Sum:
     """A constant plus weighted bits, which can be built in several forms.
 
-    With `shared_chains`, a short adder is priced as if it could join another on a carry chain.
     The bits `for_gates` take a LUT of their own only if a carry chain reads them.
     """
 
@@ -63,10 +71,10 @@ class Sum:
         netlist: Netlist,
         terms: Terms,
         constant: int,
-        shared_chains: bool,
+        chains: Chains,
         for_gates: Container[Bit] = (),
     ) -> None:
-        self._netlist, self._goal, self._for_gates = netlist, _Goal(shared_chains), for_gates
+        self._netlist, self._goal, self._for_gates = netlist, _Goal(chains), for_gates
         self._terms, self.least = positive_terms(netlist, terms, constant)
         self.most = self.least + sum(weight for _, weight in self._terms)
         self._columns = columns_of(self._terms)
@@ -178,7 +186,9 @@ def _priced_steps(
         width, rest = min(step.width, len(heights)), constant - step.constant
         taken = [*step.taken, *[0] * (len(heights) - len(step.taken))]
         if step.is_chain:
-            luts = step.width if goal.shared_chains else chain_luts(width)
+            if goal.chains is Chains.NONE:
+                continue
+            luts = step.width if goal.chains is Chains.SHARED else chain_luts(width)
         elif step.taken == (1,):
             # x + 1 is x in the next column, and its complement in this.
             luts = 0

@@ -187,9 +187,9 @@ class Plan:
         totals = _fields(netlist, self.total_bits)
         terms = [*map(_terms, totals)]
         if word.classes == 2:
-            answer = answer_bits(netlist, [[], *terms], [0, self.floor], word, radix=2)
+            answer = answer_bits(netlist, [[], *terms], [0, self.floor], word)
         elif word.classes:
-            answer = answer_bits(netlist, terms, [0] * word.classes, word, radix=2)
+            answer = answer_bits(netlist, terms, [0] * word.classes, word)
         else:
             *digits, is_kept = totals[0]
             digits = digits[self.model.shift :] + [ZERO] * word.bits

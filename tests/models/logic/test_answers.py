@@ -8,7 +8,7 @@ from gatewood.models.decision import AnswerWord
 from gatewood.models.logic import answers
 from gatewood.models.logic.chains import packed
 from gatewood.models.logic.netlist import Chain, Netlist
-from gatewood.models.logic.sums import Sum
+from gatewood.models.logic.sums import Chains, Sum
 
 INPUTS = 24
 
@@ -40,7 +40,8 @@ def test_classes(seed, classes, most, score_bits):
     rng, netlist = np.random.default_rng(seed), Netlist(INPUTS)
     terms, biases = random_votes(rng, netlist, classes, most), rng.integers(-3, 4, classes).tolist()
     word = AnswerWord(classes, (classes - 1).bit_length(), 3 * bool(score_bits), score_bits)
-    check(rng, netlist, terms, biases, word, answers.answer_bits(netlist, terms, biases, word, 2))
+    bits = answers.answer_bits(netlist, terms, biases, word, quickest=seed % 3 == 0)
+    check(rng, netlist, terms, biases, word, bits)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -48,14 +49,15 @@ def test_quantities(seed):
     rng, netlist = np.random.default_rng(seed), Netlist(INPUTS)
     terms = random_votes(rng, netlist, 1, 25, weights=(-40, -9, -2, 1, 3, 16, 24, 64))
     biases, word = [seed - sum(min(0, weight) for _, weight in terms[0])], AnswerWord(0, 12)
-    check(rng, netlist, terms, biases, word, answers.answer_bits(netlist, terms, biases, word, 2))
+    bits = answers.answer_bits(netlist, terms, biases, word, quickest=seed % 3 == 0)
+    check(rng, netlist, terms, biases, word, bits)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_ranks_give_the_winner_of_the_scores(seed):
     rng, netlist = np.random.default_rng(seed), Netlist(INPUTS)
     terms, biases = random_votes(rng, netlist, 5, 1 + seed // 2), rng.integers(-3, 4, 5).tolist()
-    sums = [Sum(netlist, *each, True) for each in zip(terms, biases, strict=True)]
+    sums = [Sum(netlist, *each, Chains.SHARED) for each in zip(terms, biases, strict=True)]
     bits = answers.argmax(netlist, answers._ranked(netlist, sums))
     check(rng, netlist, terms, biases, AnswerWord(5, 3), bits)
 
@@ -66,7 +68,7 @@ def test_ranks_give_the_winner_of_the_scores(seed):
 def test_two_classes_need_only_a_sign(weights, bias, luts):
     netlist = Netlist(len(weights))
     terms = [[], list(zip(netlist.inputs, weights, strict=True))]
-    bits = answers.answer_bits(netlist, terms, [0, bias], AnswerWord(2, 1), 2)
+    bits = answers.answer_bits(netlist, terms, [0, bias], AnswerWord(2, 1))
     assert sum(len(wires) for _, wires in packed(netlist, bits).cells) <= luts
 
 
