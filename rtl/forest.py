@@ -14,7 +14,13 @@ from gatewood.models.logic.chains import packed
 from gatewood.models.logic.netlist import Netlist
 from gatewood.rtl.core import Core, CoreOptions, Port
 from gatewood.rtl.lib.pipeline import streamed
-from gatewood.rtl.lib.schedule import Pipeline, schedule, stage_period
+from gatewood.rtl.lib.schedule import (
+    SHORTEST_PERIOD,
+    Pipeline,
+    schedule,
+    schedule_for_clock,
+    stage_period,
+)
 from gatewood.rtl.lib.stream import Logic, Stream, Wire, named
 from gatewood.rtl.literals import literal_bits
 from gatewood.rtl.stored import core as stored
@@ -59,7 +65,11 @@ def plan_logic(forest: Forest, options: CoreOptions) -> ForestCore:
     netlist.begin("vote")
     quickest = options.optimize == "latency"
     answer = answer_bits(netlist, terms, forest.biases, forest.answer, quickest)
-    pipeline = schedule(packed(netlist, answer), answer, stage_period(options), spare_stages=True)
+    netlist, period = packed(netlist, answer), stage_period(options)
+    if period == SHORTEST_PERIOD:
+        pipeline = schedule_for_clock(netlist, answer)
+    else:
+        pipeline = schedule(netlist, answer, period)
     return ForestCore(
         model=forest,
         input=Port.for_word(forest.input_bits),

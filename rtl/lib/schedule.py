@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from gatewood.models.errors import InputError
-from gatewood.models.logic.netlist import ONE, Adder, Bit, Gate, Netlist
+from gatewood.models.logic.netlist import ONE, ZERO, Adder, Bit, Gate, Netlist, Placed
 from gatewood.rtl.core import CoreOptions
 
 ADDER_DELAY = 2
@@ -15,8 +15,9 @@ SHORTEST_PERIOD = 1
 """On ECP5, two gates and the long wires between them hold a large forest under 250 MHz."""
 GATE_NANOSECONDS = {"ice40": 4.5, "ecp5": 1.8}
 """A gate with its wiring, on the slowest part of each family when it is well filled."""
-ENABLE_LOAD = 750
-"""The flip-flops that one enable may drive. With thousands, it is the slowest path."""
+ENABLE_LOAD = 5000
+"""The flip-flops that one enable may drive. Copies mostly slow a smaller core: the two
+flip-flops of an ECP5's slice must share an enable, so the placer has less freedom."""
 
 
 @dataclass
@@ -81,28 +82,64 @@ def stage_period(options: CoreOptions) -> float:
     raise InputError(f"optimize is {options.optimize!r}; choose 'clock' or 'latency'")
 
 
-def schedule(
-    netlist: Netlist, outputs: Sequence[Bit], period: float, *, spare_stages: bool = False
-) -> Pipeline:
+def schedule(netlist: Netlist, outputs: Sequence[Bit], period: float) -> Pipeline:
     """Start every needed cell as early as it can, in stages of at most `period` gate delays.
 
     There is at least one stage, and the outputs come straight from the last one's register.
-    With `spare_stages`, the wires into an adder that overruns its stage get a stage of their own.
     """
+    cells, times = netlist.needed(outputs), []
     ready: dict[Bit, tuple[int, int]] = defaultdict(lambda: (0, 0))
-    last_read: dict[Bit, int] = defaultdict(int)
-    layers: dict[tuple[int, int], Layer] = defaultdict(Layer)
-    for cell, wires in netlist.needed(outputs):
+    for cell, wires in cells:
         delay = 1 if isinstance(cell, Gate) else ADDER_DELAY
         stage, start = max(ready[bit] for bit in cell.inputs)
         if start and start + delay > period:
             stage, start = stage + 1, 0
-        stage += spare_stages and delay > period
+        times.append((stage, start))
+        ready.update(dict.fromkeys(wires, (stage, start + delay)))
+    return _staged(netlist, outputs, cells, times)
+
+
+def schedule_for_clock(netlist: Netlist, outputs: Sequence[Bit]) -> Pipeline:
+    """A register after every cell. The wires into an adder get a stage of their own.
+
+    A cell waits as long as that takes no more flip-flops before it than it saves after it.
+    """
+    cells, stages = netlist.needed(outputs), []
+    spare = [isinstance(cell, Adder) for cell, _ in cells]
+    ready: dict[Bit, int] = defaultdict(int)
+    readers = defaultdict(list)
+    for index, (cell, wires) in enumerate(cells):
+        stages.append(spare[index] + max(ready[bit] for bit in cell.inputs))
+        ready.update(dict.fromkeys(wires, stages[index] + 1))
+        for bit in {*cell.inputs} - {ZERO, ONE}:
+            readers[bit].append(index)
+    last = max(stages, default=0)
+    for index, (cell, wires) in [*enumerate(cells)][::-1]:
+        after = (stages[each] - spare[each] - 1 for bit in wires for each in readers[bit])
+        latest = min(after, default=last)
+        # The stage until which each input is kept for other cells.
+        kept = sorted(
+            max((stages[each] for each in readers[bit] if each != index), default=0)
+            for bit in {*cell.inputs} - {ZERO, ONE}
+        )
+        free = kept[len(wires)] if len(kept) > len(wires) else latest
+        stages[index] = max(stages[index], min(latest, free))
+    return _staged(netlist, outputs, cells, [(stage, 0) for stage in stages])
+
+
+def _staged(
+    netlist: Netlist, outputs: Sequence[Bit], cells: list[Placed], times: list[tuple[int, int]]
+) -> Pipeline:
+    """From each cell's stage, and its start within that."""
+    made: dict[Bit, int] = defaultdict(int)
+    last_read: dict[Bit, int] = defaultdict(int)
+    layers: dict[tuple[int, int], Layer] = defaultdict(Layer)
+    for (cell, wires), (stage, start) in zip(cells, times, strict=True):
         if isinstance(cell, Gate):
             layers[stage, start].gates.append((cell, wires))
         else:
             layers[stage, start].adders.append((cell, wires))
-        ready.update(dict.fromkeys(wires, (stage, start + delay)))
+        made.update(dict.fromkeys(wires, stage))
         last_read.update({bit: max(last_read[bit], stage) for bit in cell.inputs})
 
     count = 1 + max((stage for stage, _ in layers), default=0)
@@ -112,6 +149,6 @@ def schedule(
         stages[stage].layers.append(layers[stage, start])
     for bit in sorted(last_read):
         if bit > ONE:
-            for crossed in stages[ready[bit][0] : last_read[bit]]:
+            for crossed in stages[made[bit] : last_read[bit]]:
                 crossed.registered.append(bit)
     return Pipeline(netlist, list(outputs), stages)

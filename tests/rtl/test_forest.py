@@ -127,6 +127,6 @@ def test_the_verilog_is_short_and_its_names_say_what_they_are(tmp_path, options,
     assert len(text) <= 350 * luts
     assert max(map(len, names)) <= 20
     drivers = {re.sub(r"\d*_out", "", name) for name in names if name.endswith("_out")}
-    # A few votes are added up in gates alone.
-    optional = {"vote", "vote_add"} if trees == 12 else {"vote"}
-    assert drivers - optional == {"literal", "tree", "vote_add", "argmax"} - optional
+    # A few votes are added up in gates alone, and so are more for latency.
+    adders = {"vote_add"} if trees > 12 and not options.optimize else set()
+    assert drivers == {"literal", "tree", "vote", "argmax"} | adders
