@@ -1,17 +1,29 @@
-"""A forest's clock and latency on an ECP5: `python benchmarks/forest_clock.py MODEL`."""
+"""Forests' clocks and latencies on an ECP5: `python benchmarks/forest_clock.py MODEL...`."""
 
 import sys
+from statistics import median
 
 from gatewood import CoreOptions, load_model
-from gatewood.flows.size import count_luts, measure_clock
+from gatewood.flows.size import count_cells, measure_clock
 from gatewood.rtl.core import plan_core
 
-forest = load_model(sys.argv[1])
-for optimize in "clock", "latency":
-    core = plan_core(forest, CoreOptions(optimize=optimize))
-    slowest, mhz, fastest = sorted(measure_clock(core, seed) for seed in (1, 2, 3))
+
+def row(optimize: str, name: str, figures: list[float]) -> None:
+    luts, flip_flops, mhz, clocks, nanoseconds = figures
     print(
-        f"{optimize}: {count_luts(core):,} LUT4, {mhz:.1f} MHz ({slowest:.1f} to {fastest:.1f}), "
-        f"{core.latency} clocks, {1e3 * core.latency / mhz:.1f} ns",
+        f"| {optimize} | {name} | {luts:,.0f} | {flip_flops:.2f} | {mhz:.1f} | {clocks:.0f} "
+        f"| {nanoseconds:.1f} |",
         flush=True,
     )
+
+
+print("| --optimize | Model | LUT4 | Flip-flops a LUT | MHz | Clocks | ns |")
+for optimize in "clock", "latency":
+    rows = []
+    for path in sys.argv[1:]:
+        core = plan_core(load_model(path), CoreOptions(optimize=optimize))
+        cells, mhz = count_cells(core), median(measure_clock(core, seed) for seed in (1, 2, 3))
+        luts = cells["LUT4"] + 2 * cells.get("CCU2C", 0)
+        rows.append([luts, cells["TRELLIS_FF"] / luts, mhz, core.latency, 1e3 * core.latency / mhz])
+        row(optimize, path, rows[-1])
+    row(optimize, "median", [median(column) for column in zip(*rows, strict=True)])

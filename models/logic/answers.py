@@ -8,6 +8,7 @@ from gatewood.models.decision import AnswerWord
 from gatewood.models.logic.arithmetic import (
     Number,
     Terms,
+    add_whole,
     argmax,
     at_least,
     constant_bits,
@@ -15,12 +16,16 @@ from gatewood.models.logic.arithmetic import (
     greater,
     tabled,
 )
-from gatewood.models.logic.chains import add_whole, packed
+from gatewood.models.logic.chains import packed
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
 from gatewood.models.logic.sums import Chains, Sum, row_sums
 
 OFFSETS = 4
 """How many common offsets of the scores are tried."""
+FEW_VOTES = 6
+"""For a class, on average. With more, ranks take more LUTs than scores."""
+LONE_VOTES = 100
+"""In all. With more, short adders find others to join."""
 
 
 def answer_bits(
@@ -41,15 +46,17 @@ def answer_bits(
         terms = [terms[1] + [(bit, -weight) for bit, weight in terms[0]]]
         biases = [biases[1] - biases[0] - word.is_plain]
     classes, for_gates = [*zip(terms, biases, strict=True)], _for_gates(netlist, terms)
-    radix = 4 if quickest else 2
-    for chains in [Chains.NONE] if quickest else [Chains.SHARED, Chains.LONE]:
+    votes, radix = sum(map(len, terms)), 4 if quickest else 2
+    prices = [Chains.SHARED, Chains.LONE] if votes <= LONE_VOTES else [Chains.SHARED]
+    for chains in [Chains.NONE] if quickest else prices:
         netlist.begin(part)
         sums = [Sum(netlist, *each, chains, for_gates) for each in classes]
         if len(sums) == 1:
             answers.append(_of_two(netlist, sums[0], word) if word.classes else sums[0].number(0))
             continue
         forms = [_moved_together(sums)]
-        if word.is_plain and all(total.fits(GATE_INPUTS + 1) for total in sums):
+        is_few = word.is_plain and votes <= FEW_VOTES * len(sums)
+        if is_few and all(total.fits(GATE_INPUTS + 1) for total in sums):
             forms.append(_ranked(netlist, sums))
         netlist.begin("argmax")
         answers += [

@@ -51,6 +51,14 @@ def ripple_add(netlist: Netlist, first: Number, second: Number, carry: Bit = ZER
     return [*total, carry]
 
 
+def add_whole(netlist: Netlist, left: Number, right: Number, carry: Bit) -> list[Bit]:
+    """As `netlist.add`, but in gates if constants fix a carry, where Yosys would cut the chain."""
+    is_fixed = any(a == b <= ONE for a, b in zip(left, right, strict=True))
+    if is_fixed or sorted([left[0], right[0], carry])[1] <= ONE:
+        return ripple_add(netlist, left, right, carry)
+    return netlist.add(left, right, carry)
+
+
 def count_ones(netlist: Netlist, bits: Sequence[Bit]) -> list[Bit]:
     """In gates alone."""
     if len(bits) <= GATE_INPUTS:
@@ -118,10 +126,15 @@ def weighted_sum(
     terms, constant = positive_terms(netlist, terms, constant)
     if constant < 0:
         raise ValueError(f"the sum can fall to {constant}")
-    columns = columns_of([*terms, (ONE, constant)])
+    return _last_addition(netlist, layered(netlist, [*terms, (ONE, constant)]))
+
+
+def layered(netlist: Netlist, terms: Terms) -> list[list[Bit]]:
+    """The columns of positive terms, after so many layers of adders that one more will do."""
+    columns = columns_of(terms)
     while not _fits_one_adder(columns):
         columns = compress(netlist, columns)
-    return _last_addition(netlist, columns)
+    return columns
 
 
 def offset_sum(netlist: Netlist, terms: Iterable[tuple[Bit, int]], constant: int) -> list[Bit]:
@@ -163,7 +176,8 @@ def compress(netlist: Netlist, columns: list[list[Bit]]) -> list[list[Bit]]:
         span = columns[start : start + reach(start)]
         left, right = ([bits.pop(0) for bits in span] for _ in range(2))
         # A carry out of the top column is always zero, since the total fits.
-        for bits, bit in zip(sums[start:], netlist.add(left, right, span[0].pop(0)), strict=False):
+        total = add_whole(netlist, left, right, span[0].pop(0))
+        for bits, bit in zip(sums[start:], total, strict=False):
             bits.append(bit)
     return [waiting + added for waiting, added in zip(columns, sums, strict=True)]
 

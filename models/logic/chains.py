@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from gatewood.models.logic.arithmetic import Number, ripple_add
 from gatewood.models.logic.netlist import (
-    ONE,
     ZERO,
     Adder,
     Bit,
@@ -22,13 +20,6 @@ SHORTEST_CHAIN = 6
 
 def chain_luts(bits: int) -> int:
     return max(SHORTEST_CHAIN, bits + bits % 2)
-
-
-def add_whole(netlist: Netlist, left: Number, right: Number, carry: Bit) -> list[Bit]:
-    """As `netlist.add`, but in gates if Yosys would cut the chain at a place of only constants."""
-    if min(sorted([left[0], right[0], carry])[1], *map(max, left, right)) <= ONE:
-        return ripple_add(netlist, left, right, carry)
-    return netlist.add(left, right, carry)
 
 
 def packed(netlist: Netlist, outputs: Sequence[Bit]) -> Netlist:

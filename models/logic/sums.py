@@ -13,19 +13,21 @@ from typing import NamedTuple
 
 from gatewood.models.logic.arithmetic import (
     Terms,
+    add_whole,
     columns_of,
     compress,
+    layered,
     positive_terms,
     tabled,
 )
-from gatewood.models.logic.chains import add_whole, chain_luts
+from gatewood.models.logic.chains import chain_luts
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
 
 GATE_SHAPES = (3,), (4,), (3, 1), (2, 2), (2, 1, 1), (2, 1), (2,)
 """How many bits of each column one set of gates may add."""
-SEARCH_LIMIT = 400
-"""Of the bits past two a column, times the square of the columns. Plain layers of adders bring a
-sum within it, since the search takes a time that grows steeply with both."""
+SEARCHED_COLUMNS, WEIGHT_BITS, SEARCHED_EXCESS = 7, 4, 12
+"""The search slows steeply with the columns, the bits of the weights, and the bits past two in each
+column. Layers of adders bring a sum within this excess, and a wider one down to its last adder."""
 
 
 class Chains(Enum):
@@ -78,8 +80,8 @@ class Sum:
         self._terms, self.least = positive_terms(netlist, terms, constant)
         self.most = self.least + sum(weight for _, weight in self._terms)
         self._columns = columns_of(self._terms)
-        most_excess = SEARCH_LIMIT // max(5, len(self._columns)) ** 2
-        while sum(max(0, len(bits) - 2) for bits in self._columns) > most_excess:
+        self._is_wide = len(self._columns) > SEARCHED_COLUMNS or any(self._columns[WEIGHT_BITS:])
+        while not self._is_wide and _excess(self._columns) > SEARCHED_EXCESS:
             self._columns = compress(netlist, self._columns)
 
     @property
@@ -94,8 +96,8 @@ class Sum:
         return values
 
     def luts(self, offset: int) -> float:
-        """Of `number`, but for the layers that any offset needs."""
-        return self._plan(offset, self._goal).luts
+        """Of the part of `number` that the offset makes a difference to."""
+        return 0 if self._is_wide else self._luts(offset, self._goal)
 
     def number(self, offset: int) -> list[Bit]:
         """The sum plus an offset that keeps it from going negative."""
@@ -107,24 +109,28 @@ class Sum:
         return self._build(self.reach, self._goal._replace(sign_only=True))[-1][0]
 
     def fits(self, bits: int) -> bool:
-        return self._plan(-self.least, self._goal._replace(room=bits)).luts < inf
+        return not self._is_wide and self._luts(-self.least, self._goal._replace(room=bits)) < inf
 
     def few_terms(self, bits: int) -> Terms:
         """At most so many, if it `fits` them, which add up to the sum less its least."""
         columns = enumerate(self._build(-self.least, self._goal._replace(room=bits)))
         return [(bit, 1 << place) for place, column in columns for bit in column if bit != ZERO]
 
-    def _columns_for(self, offset: int) -> list[list[Bit]]:
+    def _start(self, offset: int) -> tuple[list[list[Bit]], int]:
+        """The columns and the constant that the search starts from."""
+        if self._is_wide:
+            return layered(self._netlist, [*self._terms, (ONE, self.least + offset)]), 0
         more = (self.most + offset).bit_length() - len(self._columns)
-        return [list(bits) for bits in self._columns + [[]] * more]
+        return [list(bits) for bits in self._columns + [[]] * more], self.least + offset
 
-    def _plan(self, offset: int, goal: _Goal) -> _Plan:
-        return _plan(tuple(map(len, self._columns_for(offset))), self.least + offset, goal)
+    def _luts(self, offset: int, goal: _Goal) -> float:
+        columns, constant = self._start(offset)
+        return _plan(tuple(map(len, columns)), constant, goal).luts
 
     def _build(self, offset: int, goal: _Goal) -> list[list[Bit]]:
-        columns, constant, finished = self._columns_for(offset), self.least + offset, []
+        (columns, constant), finished = self._start(offset), []
         depths = self._netlist.depths
-        for step in self._plan(offset, goal).steps:
+        for step in _plan(tuple(map(len, columns)), constant, goal).steps:
             if not step.taken:
                 finished.append(columns.pop(0) or [constant & 1])
                 constant >>= 1
@@ -146,6 +152,10 @@ def row_sums(terms: Terms, constant: int) -> list[int]:
     for _, weight in terms:
         sums += [value + weight for value in sums]
     return sums
+
+
+def _excess(columns: list[list[Bit]]) -> int:
+    return sum(max(0, len(bits) - 2) for bits in columns)
 
 
 def _added(netlist: Netlist, step: _Step, taken: list[list[Bit]]) -> list[Bit]:

@@ -83,6 +83,7 @@ def fit(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
 
 def _fit_stored(examples: Examples, settings: Settings, options: CoreOptions) -> Forest:
     """The trainer prices a forest as logic, so the room in block RAM is put in those terms."""
+    stored.check_options(options)
 
     def room(forest: Forest) -> tuple[int, float]:
         return stored.room_for(forest, options, usual=not settings.luts)
