@@ -52,11 +52,20 @@ def ripple_add(netlist: Netlist, first: Number, second: Number, carry: Bit = ZER
 
 
 def add_whole(netlist: Netlist, left: Number, right: Number, carry: Bit) -> list[Bit]:
-    """As `netlist.add`, but in gates if constants fix a carry, where Yosys would cut the chain."""
-    is_fixed = any(a == b <= ONE for a, b in zip(left, right, strict=True))
-    if is_fixed or sorted([left[0], right[0], carry])[1] <= ONE:
-        return ripple_add(netlist, left, right, carry)
-    return netlist.add(left, right, carry)
+    """As `netlist.add`, in carry chains that Yosys keeps whole.
+
+    It would rebuild a place that has only constants, or a lowest place with one signal. So gates
+    add those.
+    """
+    if not left:
+        return [carry]
+    signals = [(a > ONE) + (b > ONE) for a, b in zip(left, right, strict=True)]
+    cut = 0 if signals[0] + (carry > ONE) < 2 else [*signals, 0].index(0)
+    if cut == len(left):
+        return netlist.add(left, right, carry)
+    *low, carry = add_whole(netlist, left[:cut], right[:cut], carry)
+    bit, carry = netlist.add([left[cut]], [right[cut]], carry)
+    return [*low, bit, *add_whole(netlist, left[cut + 1 :], right[cut + 1 :], carry)]
 
 
 def count_ones(netlist: Netlist, bits: Sequence[Bit]) -> list[Bit]:

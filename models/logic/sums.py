@@ -227,7 +227,7 @@ def _steps(heights: tuple[int, ...], constant: int) -> Iterator[_Step]:
         inputs = 2 if place else 3
         taken.append(min(height, inputs))
         part |= (height < inputs) * constant & 1 << place
-        if not (height or part >> place):
+        if not height:
             return
         # A long adder ends only where the columns thin out.
         if place and not (place > 2 and heights[place + 1 :] >= (2,)):
