@@ -1,9 +1,10 @@
 """A finished netlist in the form in which synthesis takes just one LUT for each wire."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from gatewood.models.logic.netlist import (
+    ONE,
     ZERO,
     Adder,
     Bit,
@@ -14,6 +15,8 @@ from gatewood.models.logic.netlist import (
     flipped,
 )
 
+Adders = list[tuple[Adder, Sequence[Bit]]]
+"""Each with the wires that it drives."""
 SHORTEST_CHAIN = 6
 """Yosys gives no carry chain to a sum under five bits, and an ECP5 has them in pairs of bits."""
 
@@ -28,10 +31,14 @@ def packed(netlist: Netlist, outputs: Sequence[Bit]) -> Netlist:
     read = {*outputs, *(bit for cell, _ in cells for bit in cell.inputs)}
     # Adders that lie behind equally many others do not wait for each other.
     levels: dict[Bit, int] = defaultdict(int)
-    gates, adders = defaultdict(list), defaultdict(list)
+    gates: dict[int, list[Placed]] = defaultdict(list)
+    adders: dict[int, Adders] = defaultdict(list)
     for cell, wires in cells:
         level = max(levels[bit] for bit in cell.inputs)
-        (gates if isinstance(cell, Gate) else adders)[level].append((cell, wires))
+        if isinstance(cell, Gate):
+            gates[level].append((cell, wires))
+        else:
+            adders[level].append((cell, wires))
         levels.update(dict.fromkeys(wires, level + isinstance(cell, Adder)))
     result = netlist.with_cells([])
     for level in range(max(levels.values(), default=0) + 1):
@@ -40,7 +47,24 @@ def packed(netlist: Netlist, outputs: Sequence[Bit]) -> Netlist:
     return result
 
 
-def joined(adders: Sequence[tuple[Adder, Sequence[Bit]]]) -> tuple[Adder, list[Bit]]:
+def inverters(netlist: Netlist) -> int:
+    """The LUTs that Yosys may add to a packed netlist.
+
+    It builds a bit of a chain as an inverter if another bit is always its complement. That takes a
+    constant one, and two signals that meet in chains twice, and even then is rare.
+    """
+    chains = [cell for cell, _ in netlist.cells if isinstance(cell, Chain)]
+    places = (pair for chain in chains for pair in zip(chain.left, chain.right, strict=True))
+    reads = Counter(bit for pair in places for bit in {*pair} if bit > ONE)
+    reads.update(chain.carry for chain in chains if chain.carry > ONE)
+    at_risk = (
+        ONE in chain.inputs and sum(reads[bit] > 1 for bit in {*chain.inputs}) > 1
+        for chain in chains
+    )
+    return sum(at_risk)
+
+
+def joined(adders: Adders) -> tuple[Adder, list[Bit]]:
     """End to end.
 
     At a joint, both operands hold the upper adder's carry. That passes the carry up whatever comes
@@ -53,13 +77,13 @@ def joined(adders: Sequence[tuple[Adder, Sequence[Bit]]]) -> tuple[Adder, list[B
     return chain, [bit for _, wires in adders for bit in wires]
 
 
-def _groups(adders: list) -> list[list]:
+def _groups(adders: Adders) -> list[Adders]:
     """Each is long enough for a chain and of an even length, as far as the adders allow."""
     odd = [adder for adder in adders if len(adder[1]) % 2]
     groups = [odd[i : i + 2] for i in range(0, len(odd), 2)]
     groups += [[adder] for adder in adders if len(adder[1]) % 2 == 0]
-    whole: list[list] = []
-    short: list = []
+    whole: list[Adders] = []
+    short: Adders = []
     for group in groups:
         if _length(group) >= SHORTEST_CHAIN - 1:
             whole.append(group)
@@ -68,11 +92,11 @@ def _groups(adders: list) -> list[list]:
     return [*whole[:-1], whole[-1] + short] if whole else [short] * bool(short)
 
 
-def _length(adders: list) -> int:
+def _length(adders: Adders) -> int:
     return sum(len(wires) for _, wires in adders)
 
 
-def _chain(netlist: Netlist, adders: list, read: set[Bit]) -> Placed:
+def _chain(netlist: Netlist, adders: Adders, read: set[Bit]) -> Placed:
     """It is cut off above its last bit that is read, and filled up from below."""
     adder, wires = joined([adders[0], *((_carrying(adder), wires) for adder, wires in adders[1:])])
     while wires[-1] not in read:

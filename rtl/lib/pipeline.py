@@ -12,7 +12,7 @@ from typing import Any
 
 from myhdl import ConcatSignal, Constant, Signal, always, always_comb, block, intbv, modbv
 
-from gatewood.models.logic.chains import joined
+from gatewood.models.logic.chains import Adders, joined
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Adder, Bit, Chain, Gate
 from gatewood.rtl.lib.registers import connect, register
 from gatewood.rtl.lib.schedule import Pipeline
@@ -127,8 +127,8 @@ def _gates_ports(wiring: _Wiring, gates: Sequence[tuple[Gate, Sequence[Bit]]]) -
     return tables, *inputs, wiring.drive([wires[0] for _, wires in gates], initial)
 
 
-def _chains(adders: Sequence[tuple[Adder, Sequence[Bit]]]) -> list[tuple[Adder, list[Bit]]]:
-    groups: list[list[tuple[Adder, Sequence[Bit]]]] = []
+def _chains(adders: Adders) -> list[tuple[Adder, list[Bit]]]:
+    groups: list[Adders] = []
     length = CHAIN_BITS
     for adder, wires in adders:
         length += len(wires)

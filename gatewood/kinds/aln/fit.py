@@ -19,6 +19,7 @@ from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.training import Sizer, Trainer
+from gatewood.models.logic.chains import inverters
 from gatewood.models.picture.rows import square_of
 from gatewood.models.progress import log, warn
 from gatewood.models.scoring import with_scores
@@ -133,7 +134,8 @@ def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | 
 
 def planned_luts(forest: Forest, options: CoreOptions) -> int:
     pipeline = _pipeline(forest, options)
-    return pipeline.luts + handshake_luts(pipeline) + THRESHOLD_LUTS * options.adjustable_threshold
+    ports = handshake_luts(pipeline) + THRESHOLD_LUTS * options.adjustable_threshold
+    return pipeline.luts + inverters(pipeline.netlist) + ports
 
 
 def most_luts(forest: Forest, options: CoreOptions) -> int:
