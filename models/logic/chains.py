@@ -19,6 +19,8 @@ Adders = list[tuple[Adder, Sequence[Bit]]]
 """Each with the wires that it drives."""
 SHORTEST_CHAIN = 6
 """Yosys gives no carry chain to a sum under five bits, and an ECP5 has them in pairs of bits."""
+PAIRED_LENGTHS = 3, 5, 7, 9
+"""Two such adders on one chain save two LUTs. Longer ones would slow the clock."""
 
 
 def chain_luts(bits: int) -> int:
@@ -79,9 +81,9 @@ def joined(adders: Adders) -> tuple[Adder, list[Bit]]:
 
 def _groups(adders: Adders) -> list[Adders]:
     """Each is long enough for a chain and of an even length, as far as the adders allow."""
-    odd = [adder for adder in adders if len(adder[1]) % 2]
+    odd = [adder for adder in adders if len(adder[1]) in PAIRED_LENGTHS]
     groups = [odd[i : i + 2] for i in range(0, len(odd), 2)]
-    groups += [[adder] for adder in adders if len(adder[1]) % 2 == 0]
+    groups += [[adder] for adder in adders if len(adder[1]) not in PAIRED_LENGTHS]
     whole: list[Adders] = []
     short: Adders = []
     for group in groups:
