@@ -18,27 +18,38 @@ from gatewood.boards.board import load_board
 from gatewood.flows.bitstream import build_bitstream
 from gatewood.flows.tools import work_folder
 from gatewood.hopfield import HopfieldMemory
+from gatewood.models.hopfield.answers import Units
+from gatewood.models.hopfield.golden import Hopfield
 from gatewood.models.hopfield.patterns import random_patterns, with_noise
 from gatewood.rtl.core import CoreOptions, plan_core
 
-CUES = 3
+CUES = 5
 
 
 class Case(NamedTuple):
     board: str
     units: int
     patterns: int
-    update: str = "index"
+    update: str | None = None
     mhz: float | None = None
 
 
 CASES = {
-    "flip-128-icebreaker": Case("icebreaker", 128, 56),
-    "flip-128-100mhz": Case("ulx3s-85f", 128, 56, mhz=100),
-    "flip-256": Case("ulx3s-85f", 256, 100),
+    "flip-128-icebreaker": Case("icebreaker", 128, 80),
+    "flip-128-100mhz": Case("ulx3s-85f", 128, 80, mhz=100),
+    "flip-256-100mhz": Case("ulx3s-85f", 256, 160, mhz=100),
     "parallel-64": Case("ulx3s-85f", 64, 20, update="synchronous"),
     "dense-fashion": Case("icebreaker", 1024, 32),
 }
+
+
+def count_clocks(memory: Hopfield, options: CoreOptions, cues: Units) -> dict[str, float]:
+    """The means over the cues."""
+    inputs, recall = memory.cue_words(cues), memory.recall(cues)
+    outputs, clocks = timed_recalls(plan_core(memory, options), inputs)
+    if not np.array_equal(outputs, memory.evaluate(inputs)):
+        raise SystemExit("the core differs from its golden model")
+    return {"steps": recall.steps.mean(), "flips": recall.flips.mean(), "clocks": np.mean(clocks)}
 
 
 def measure(name: str, data: Path) -> dict[str, Any]:
@@ -48,22 +59,18 @@ def measure(name: str, data: Path) -> dict[str, Any]:
         patterns = fashion_pictures(data, rng)
     memory = HopfieldMemory(update=case.update, board=case.board).fit(patterns).model_
     options = CoreOptions(board=load_board(case.board), mhz=case.mhz)
-    core = plan_core(memory, options)
-
     cues = with_noise(memory.patterns[:CUES], round(case.units / 10), rng)
-    inputs, recall = memory.cue_words(cues), memory.recall(cues)
-    outputs, clocks = timed_recalls(core, inputs)
-    if not np.array_equal(outputs, memory.evaluate(inputs)):
-        raise SystemExit(f"{name} differs from its golden model")
+    counts: dict[str, Any] = count_clocks(memory, options, cues)
+    if memory.thresholds:
+        in_turn = HopfieldMemory(update="index").fit(patterns).model_
+        counts["in_index_order"] = count_clocks(in_turn, options, cues)
     started = monotonic()
     with work_folder() as folder:
         report = build_bitstream(memory, options, folder, time_limit=1800)
     return {
         "case": name,
-        **core.details(),
-        "steps": recall.steps.tolist(),
-        "flips": recall.flips.tolist(),
-        "clocks": clocks,
+        **plan_core(memory, options).details(),
+        **counts,
         **{resource: counts["used"] for resource, counts in report["resources"].items()},
         **report["clock"],
         "seed": report["seed"],

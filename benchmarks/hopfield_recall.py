@@ -11,16 +11,17 @@ from gatewood.models.hopfield.answers import Units
 from gatewood.models.hopfield.patterns import random_patterns, with_noise
 
 UNITS, FLIPS, CUES = 128, 13, 50
-COUNTS = (16, 32, 48, 56, 64)
+COUNTS = (16, 32, 48, 64, 72, 80, 88, 96)
 DRAWS, FASHION_DRAWS = 3, 20
 RULES = [
-    ("hebb", None),
-    ("storkey", 8),
-    ("pseudo-inverse", 2),
-    ("pseudo-inverse", 4),
-    ("denoising", 2),
-    (None, None),
-    ("dense", None),
+    ("hebb", None, "index"),
+    ("storkey", 8, "surest"),
+    ("pseudo-inverse", 4, "surest"),
+    ("denoising", 4, "index"),
+    ("denoising", 2, "surest"),
+    ("denoising", 3, "surest"),
+    (None, None, None),
+    ("dense", None, "index"),
 ]
 
 
@@ -40,10 +41,10 @@ def restored(
     return memory.score(with_noise(targets, flips, rng), targets)
 
 
-def random_recall(rule: str | None, bits: int | None, count: int, draw: int) -> float:
+def random_recall(memory: HopfieldMemory, count: int, draw: int) -> float:
     rng = np.random.default_rng([count, draw])
     patterns = random_patterns(count, UNITS, rng)
-    return restored(HopfieldMemory(rule, weight_bits=bits).fit(patterns), patterns, FLIPS, rng)
+    return restored(memory.fit(patterns), patterns, FLIPS, rng)
 
 
 def fashion_recall(data: Path, draw: int) -> tuple[float, float]:
@@ -59,10 +60,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds fashion_mnist.npz")
     data = parser.parse_args().data
     print(f"Exact recall of {COUNTS} patterns, {FLIPS} of {UNITS} units flipped: mean (worst draw)")
-    for rule, bits in RULES:
-        recall = [[random_recall(rule, bits, n, draw) for draw in range(DRAWS)] for n in COUNTS]
+    for rule, bits, update in RULES:
+        memory = HopfieldMemory(rule, weight_bits=bits, update=update)
+        recall = [[random_recall(memory, n, draw) for draw in range(DRAWS)] for n in COUNTS]
         cells = [f"{np.mean(draws):.3f} ({min(draws):.3f})" for draws in recall]
-        print(f"{rule or 'default':15}{bits or '':2}", *cells, sep="  ", flush=True)
+        print(
+            f"{rule or 'default':15}{bits or '':2} {update or '':6}", *cells, sep="  ", flush=True
+        )
     noise, half = np.transpose([fashion_recall(data, draw) for draw in range(FASHION_DRAWS)])
     for cue, draws in [("20% noise", noise), ("the top half", half)]:
         print(f"Fashion-MNIST from {cue}: {draws.mean():.3f} ({draws.min():.3f})")

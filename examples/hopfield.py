@@ -23,6 +23,7 @@ from gatewood.rtl.core import CoreOptions
 WIDTH, HEIGHT = 10, 11
 UNKNOWN = 128
 CAPACITY_UNITS = 128
+STAGES = 3
 
 
 def draw_letter(letter: str) -> NDArray:
@@ -44,15 +45,17 @@ def spoil(letters: NDArray, rng: np.random.Generator) -> NDArray:
 
 def recall_figure(memory: HopfieldMemory, cues: NDArray) -> Figure:
     traces = [memory.trace(cue) for cue in cues]
-    columns = 3 + max(len(trace.states) for trace in traces)
+    columns = 3 + STAGES
     figure = Figure((1.3 * columns + 1, 1.5 * len(cues)), layout="constrained")
     grid = figure.add_gridspec(len(cues), columns, width_ratios=[1] * (columns - 1) + [2])
     matches = memory.recall(cues).pattern
     for row, (cue, trace, match) in enumerate(zip(cues, traces, matches, strict=True)):
         result = f"result: {ascii_uppercase[match] if match >= 0 else 'no letter'}"
         panels = {0: ("cue", cue), columns - 2: (result, trace.states[-1])}
-        for step, state in enumerate(trace.states):
-            panels[1 + step] = f"step {step}" if step else "filled in", state
+        for stage in range(STAGES):
+            flips, state = len(trace.flipped) * stage // STAGES, trace.states[0].copy()
+            np.bitwise_xor.at(state.reshape(-1), trace.flipped[:flips], 255)
+            panels[1 + stage] = f"{flips} flips" if stage else "filled in", state
         if UNKNOWN not in cue:
             del panels[1]
         for column, (title, picture) in panels.items():
@@ -78,7 +81,7 @@ def capacity_figure(rng: np.random.Generator) -> Figure:
     bits.plot(counts / units, unstable, "o", label="measured")
     bits.set(title="Hebb: stored bits that are unstable", yscale="log")
 
-    counts = np.array([4, 12, 16, 20, 24, 32, 44, 56, 68, 80])
+    counts = np.array([4, 12, 16, 20, 24, 32, 44, 56, 68, 80, 92, 104])
     targets = [random_patterns(count, units, rng) for count in counts]
     cues = [with_noise(patterns.repeat(20, axis=0), round(units / 10), rng) for patterns in targets]
     for rule in ["hebb", "storkey", "pseudo-inverse", "denoising", "dense"]:
