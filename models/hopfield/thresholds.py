@@ -8,7 +8,7 @@ UNITS_FOR_A_LEVEL = 6
 
 
 class Thresholds(NamedTuple):
-    """They are 0, `spacing`, twice that, and so on. Both are powers of two, and neither is 1."""
+    """They are 0, `spacing`, twice that, and so on. Both numbers are powers of two, above 1."""
 
     spacing: int
     levels: int

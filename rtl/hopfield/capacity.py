@@ -23,7 +23,8 @@ LONGEST_PERIOD = 1000
 
 def plan_reloadable(memory: Hopfield, capacity: Capacity) -> HopfieldCore:
     is_flip = memory.form == "matrix" or (memory.form, capacity.get("engine")) == ("hebb", "flip")
-    _check_update(memory, capacity)
+    if is_flip and capacity.get("engine") == "flip":
+        _check_update(memory, str(capacity["update"]))
     scale = 1
     if memory.thresholds:
         # Narrower weights have closer thresholds. Scaling both leaves every recall as it is.
@@ -46,13 +47,13 @@ def default_capacity(memory: Hopfield, engine: str, options: CoreOptions) -> Cap
         for bits in range(max(least, DEFAULT_WEIGHT_BITS), least - 1, -1):
             layout = MatrixLayout.for_any(units, bits)
             layout = size.widest_layout(layout, board, True, surest) if board else layout
-            if not (
-                reason := board and size.flip_needs(layout, board, True, surest).shortfall(board)
-            ):
+            reason = board and size.flip_needs(layout, board, True, surest).shortfall(board)
+            if not reason:
                 if memory.thresholds:
+                    # The usual spacing for such weights, if this model's can be scaled to it.
+                    own = memory.thresholds.spacing
                     usual = Thresholds.suited_to(units, bits).spacing
-                    widest = memory.thresholds.spacing << bits - least
-                    spacing = min(max(memory.thresholds.spacing, usual), widest)
+                    spacing = min(max(own, usual), own << bits - least)
                     needs |= {"spacing": spacing, "period": period}
                 return needs | {"weight_bits": bits, "turns": layout.turns}
     else:
@@ -63,12 +64,13 @@ def default_capacity(memory: Hopfield, engine: str, options: CoreOptions) -> Cap
                 return needs | {"patterns": count, "period": period}
     raise InputError(
         f"to be reloadable, this memory {reason}. Choose a larger board or a smaller memory"
+        + ", or train it with --update index" * surest
     )
 
 
-def _check_update(memory: Hopfield, capacity: Capacity) -> None:
+def _check_update(memory: Hopfield, built: str) -> None:
     """The other misfits would follow from this one, and hide it."""
-    if (built := capacity.get("update", memory.update)) != memory.update:
+    if built != memory.update:
         option = "index" if built == "asynchronous" else built
         raise InputError(
             f"the model does not fit: its update is {memory.update}, and the build's is {built}. "

@@ -181,14 +181,12 @@ def _surest_first(
 ) -> Logic:
     """The next flip under thresholds, with the timing of `surest_unit`."""
     assert isinstance(core.search, SurestPlan)
-    course, width = (
-        Course(core.model.units, core.search.thresholds, restart, fills=False),
-        len(sums),
-    )
+    course = Course(core.model.units, core.search.thresholds, restart, fills=False)
+    width = len(sums)
     below_tops = Constant(intbv(2**width - 1 - sum(1 << end - 1 for end in core.ends))[width:])
     negated = unsigned(width, int(below_tops))
     halves = [negated(end, start) for start, end in pairwise((0, *core.ends))]
-    # This search has no use for it, of which MyHDL would warn.
+    # This search does not read `begun`, of which MyHDL would warn.
     search.begun.read = True
 
     @always_comb
@@ -197,7 +195,7 @@ def _surest_first(
 
     @always_comb
     def keep() -> None:
-        if restart:
+        if course.marking:
             course.kept.next = 0
         else:
             course.kept.next = course.allowed
