@@ -36,7 +36,7 @@ class Case(NamedTuple):
 
 CASES = {
     "flip-128-icebreaker": Case("icebreaker", 128, 80),
-    "flip-128-100mhz": Case("ulx3s-85f", 128, 80, mhz=100),
+    "flip-128-100mhz": Case("ulx3s-85f", 128, 32, mhz=100),
     "flip-256-100mhz": Case("ulx3s-85f", 256, 160, mhz=100),
     "parallel-64": Case("ulx3s-85f", 64, 20, update="synchronous"),
     "dense-fashion": Case("icebreaker", 1024, 32),
