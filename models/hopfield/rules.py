@@ -125,15 +125,9 @@ def wide_margins(patterns: Units, bits: int) -> Weights:
 
 
 def candidates(
-    rule: str, patterns: Units, bits: int, surest_first: bool, rng: np.random.Generator
+    rule: str, patterns: Units, bits: int, rng: np.random.Generator
 ) -> Iterator[Weights]:
     if rule == "denoising":
-        gentle, *others = DENOISING_NOISES
-        yield (
-            wide_margins(patterns, bits) if surest_first else denoising(patterns, bits, gentle, rng)
-        )
-        yield from (denoising(patterns, bits, noise, rng) for noise in others)
-    else:
-        learn = {"hebb": hebb, "storkey": storkey, "pseudo-inverse": pseudo_inverse}[rule]
-        weights = learn(patterns)
-        yield from (rounded(weights, bits, deviations) for deviations in TOP_LEVELS)
+        return (denoising(patterns, bits, noise, rng) for noise in DENOISING_NOISES)
+    weights = {"hebb": hebb, "storkey": storkey, "pseudo-inverse": pseudo_inverse}[rule](patterns)
+    return (rounded(weights, bits, deviations) for deviations in TOP_LEVELS)

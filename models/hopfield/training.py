@@ -27,6 +27,10 @@ from gatewood.models.hopfield.settings import (
 from gatewood.models.hopfield.thresholds import Thresholds
 from gatewood.models.progress import log, progress_bar
 
+MERIT_NOISE = 0.004
+"""A merit may be so far off by chance. Wide margins get the benefit of that doubt, since near
+capacity they are reliably the better weights."""
+
 
 def train(patterns: Patterns, settings: Settings) -> Hopfield:
     """The memory that the settings ask for. The default rule is the denoising one."""
@@ -67,9 +71,13 @@ def train(patterns: Patterns, settings: Settings) -> Hopfield:
     # The order of a threaded sum, and so its last bit, depends on the number of threads.
     with threadpool_limits(1):
         bits = int(bits or DEFAULT_WEIGHT_BITS)
-        found = rules.candidates(rule, patterns.units, bits, surest_first, rng)
+        found = rules.candidates(rule, patterns.units, bits, rng)
         memories = map(with_matrix, progress_bar("Trying weights", iterable=found))
-        return max(memories, key=lambda candidate: _merit(candidate, settings.seed))
+        merits = {candidate: _merit(candidate, settings.seed) for candidate in memories}
+        if rule == "denoising" and surest_first:
+            wide = with_matrix(rules.wide_margins(patterns.units, bits))
+            merits[wide] = _merit(wide, settings.seed) + MERIT_NOISE
+        return max(merits, key=merits.__getitem__)
 
 
 def _merit(memory: Hopfield, seed: int) -> float:

@@ -72,6 +72,14 @@ def test_a_matrix_goes_surest_first_where_there_is_room(options, update, max_ste
     assert (model.update, model.max_steps) == (update, max_steps)
 
 
+def test_the_surest_first_lose_no_pattern_of_a_correlated_set():
+    rng = np.random.default_rng(0)
+    given = with_noise(patterns(3, 64).repeat(7, axis=0), 5, rng)
+    surest, in_turn = (HopfieldMemory(update=name).fit(given).report_ for name in (None, "index"))
+    assert surest.stable.sum() >= in_turn.stable.sum()
+    assert surest.recall.mean() > in_turn.recall.mean()
+
+
 def test_hebb_stays_exact_when_the_surest_go_first():
     given = np.vstack([patterns(3, 12)] * 99)
     model = HopfieldMemory("hebb", update="surest").fit(given).model_
