@@ -202,14 +202,19 @@ def streamed(clk: Wire, rst: Wire, s_axis: Stream, m_axis: Stream, pipeline: Pip
     depth, varying = pipeline.latency, _varying(pipeline)
     advance, answering, offering, occupied = flag(True), flag(), flag(), unsigned(depth)
     # A constant answer leaves these unread. MyHDL would warn of that, and refuse a single bit.
-    answer, spare, offered = (unsigned(len(varying) or 2) for _ in range(3))
+    width = len(varying) or 2
+    answer, spare, offered = (unsigned(width) for _ in range(3))
+    every_bit = 2**width - 1
     offered.read = True
 
     @always_comb
     def offer() -> None:
         answering.next = occupied[depth - 1]
         offering.next = occupied[depth - 1] or not advance
-        offered.next = answer if advance else spare
+        # As a plain choice, Yosys would merge this with the spare register's, on a slow path.
+        chosen = intbv(0)[width:]
+        chosen[:] = every_bit if advance else 0
+        offered.next = answer & chosen | spare & ~chosen
 
     @always(clk.posedge)
     def follow() -> None:
