@@ -1,6 +1,7 @@
 """An answer word on a netlist, from the weighted votes for each class."""
 
 from collections.abc import Sequence
+from itertools import count
 from math import inf
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from gatewood.models.logic.chains import packed
 from gatewood.models.logic.netlist import GATE_INPUTS, ONE, ZERO, Bit, Netlist
 from gatewood.models.logic.sums import Chains, Sum, row_sums
 
+HIGHEST_RADIX = 12
 OFFSETS = 4
 """How many common offsets of the scores are tried."""
 FEW_VOTES = 6
@@ -38,7 +40,7 @@ def answer_bits(
     """Each class scores its bias and its terms.
 
     It is built in a few ways, and the answer is that of the smallest. The `quickest` has no carry
-    chains in short sums, and compares four scores at a time.
+    chains in short sums, and compares many scores at a time.
     """
     part, answers = netlist.part_of(netlist.next_wire), []
     if len(terms) == 2:
@@ -46,7 +48,8 @@ def answer_bits(
         terms = [terms[1] + [(bit, -weight) for bit, weight in terms[0]]]
         biases = [biases[1] - biases[0] - word.is_plain]
     classes, for_gates = [*zip(terms, biases, strict=True)], _for_gates(netlist, terms)
-    votes, radix = sum(map(len, terms)), 4 if quickest else 2
+    votes = sum(map(len, terms))
+    radix = _quick_radix(len(terms), votes) if quickest else 2
     prices = [Chains.SHARED, Chains.LONE] if votes <= LONE_VOTES else [Chains.SHARED]
     for chains in [Chains.NONE] if quickest else prices:
         netlist.begin(part)
@@ -65,6 +68,13 @@ def answer_bits(
         ]
     distinct = dict.fromkeys(map(tuple, answers))
     return [*min(distinct, key=lambda bits: sum(len(w) for _, w in packed(netlist, bits).cells))]
+
+
+def _quick_radix(classes: int, votes: int) -> int:
+    """For the fewest rounds in which a class meets no more rivals than it has votes, or three."""
+    most = min(max(4, votes // classes), HIGHEST_RADIX)
+    rounds = next(rounds for rounds in count(1) if most**rounds >= classes)
+    return next(radix for radix in count(2) if radix**rounds >= classes)
 
 
 def _for_gates(netlist: Netlist, terms: Sequence[Terms]) -> set[Bit]:

@@ -210,7 +210,7 @@ class _Candidate(NamedTuple):
 def argmax(netlist: Netlist, scores: Sequence[Number], radix: int = 2) -> Number:
     """The index of the highest score, and the lowest such index on a tie: a comparator tree.
 
-    A higher radix, of up to five, takes fewer levels and more comparisons.
+    A higher radix takes fewer levels and more comparisons.
     """
     level = [_Candidate(score, constant_bits(index)) for index, score in enumerate(scores)]
     while len(level) > 1:
@@ -223,7 +223,9 @@ def _highest(netlist: Netlist, candidates: Sequence[_Candidate]) -> _Candidate:
     best = candidates[0]
     for index, candidate in enumerate(candidates[1:], 1):
         wins = [greater(netlist, candidate.score, other.score) for other in candidates[:index]]
-        is_higher = netlist.gate(lambda *bits: all(bits), *wins)
+        while len(wins) > 1:
+            wins = [*wins[GATE_INPUTS:], netlist.gate(lambda *bits: all(bits), *wins[:GATE_INPUTS])]
+        (is_higher,) = wins
         best = _Candidate(
             either(netlist, is_higher, best.score, candidate.score),
             either(netlist, is_higher, best.number, candidate.number),

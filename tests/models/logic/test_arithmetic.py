@@ -71,8 +71,8 @@ def test_comparisons_of_32_bits():
         assert run(netlist, [above], code) == (code >= edges[1])
 
 
-@pytest.mark.parametrize("widths", [[2], [2, 3], [2, 0, 2], [2, 2, 1, 2, 2]])
-@pytest.mark.parametrize("radix", [2, 4])
+@pytest.mark.parametrize("widths", [[2], [2, 3], [2, 0, 2], [2, 2, 1, 2, 2], [1] * 7])
+@pytest.mark.parametrize("radix", [2, 4, 7])
 def test_argmax_of_every_input_with_ties_to_the_lowest_index(widths, radix):
     netlist = Netlist(sum(widths))
     bits = iter(netlist.inputs)
