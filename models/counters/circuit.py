@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gatewood.models.counters.coder import Coder
+from gatewood.models.counters.postfix import Tree, packed
 from gatewood.models.counters.walks import Code
 from gatewood.models.encoding.encoder import Encoder
 from gatewood.models.encoding.targets import Classes, Target
 from gatewood.models.forest.golden import Forest, Gate, Vote
-from gatewood.models.forest.trees import Tree, packed
 from gatewood.models.logic.arithmetic import (
     Number,
     at_least,

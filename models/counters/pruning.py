@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gatewood.models.counters.postfix import Tree
 from gatewood.models.counters.pruning_kernels import weakest_subtree
 from gatewood.models.forest.bitslice import Planes
-from gatewood.models.forest.trees import Tree
 
 
 class Pruned(NamedTuple):

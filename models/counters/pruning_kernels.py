@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gatewood.models.counters.postfix import OR, Tree, node_values, starts
 from gatewood.models.forest.bitslice import Planes
-from gatewood.models.forest.trees import OR, Tree, node_values, starts
 from gatewood.models.kernels import kernel
 
 

@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 from gatewood.models.aim import NO_AIM, Aim
 from gatewood.models.counters.circuit import assemble
 from gatewood.models.counters.coder import Coder, class_code, level_code
+from gatewood.models.counters.postfix import firing
 from gatewood.models.counters.pruning import Pruned, best_at
 from gatewood.models.counters.settings import MOST_VOTERS, Settings
 from gatewood.models.counters.voter import SAMPLE, train_voter
 from gatewood.models.encoding.targets import Classes, Quantity, Target
 from gatewood.models.errors import InputError
 from gatewood.models.examples import Examples
-from gatewood.models.forest.bitslice import transpose
 from gatewood.models.forest.compaction import compact
 from gatewood.models.forest.diagram import SURE_STEP, diagram_forests
 from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.pool import EXTREME, deviations
 from gatewood.models.forest.selection import Judge, Sizer
-from gatewood.models.forest.trees import firing
+from gatewood.models.forest.transposing import transposed
 from gatewood.models.levels import quantised, sparsely_quantised
 from gatewood.models.progress import log, progress_bar
 from gatewood.models.rare import Parts, is_detection, part_rows, repeats, sample
@@ -100,7 +100,7 @@ class CounterTrainer:
         classify, bits = isinstance(self._target, Classes), self._code.shape[1]
         most = self._settings.voters or (MOST_VOTERS if classify else QUANTITY_VOTERS)
         inputs, count = self._coder.planes(self._codes), len(self._labels)
-        rows = transpose(inputs)[:count].view(np.uint8)
+        rows = transposed(inputs)[:count].view(np.uint8)
         desired = np.ascontiguousarray(self._code[self._labels].T)
         passes = LONE_BIT_PASSES if bits == 1 else 1
         train = partial(train_voter, rows, bits=len(inputs), passes=passes, settings=self._settings)

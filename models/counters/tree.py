@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gatewood.models.counters import postfix
 from gatewood.models.counters.tree_kernels import (
     AND,
     LEFT,
@@ -18,7 +19,6 @@ from gatewood.models.counters.tree_kernels import (
     adapt,
     evaluate,
 )
-from gatewood.models.forest import trees
 
 
 @dataclass
@@ -54,16 +54,16 @@ class AdaptiveTree:
         state = self.wiring, self.kinds, self.counters, self.latest_errors
         return adapt(*state, rows, desired, order, int(rule), states // 2)
 
-    def folded(self) -> trees.Tree:
+    def folded(self) -> postfix.Tree:
         """The same function with no LEFT or RIGHT gate, and nothing that they ignore."""
         kinds, gates = self.kinds.tolist(), len(self.wiring)
 
-        def postfix(node: int) -> list[int]:
+        def nodes(node: int) -> list[int]:
             if node >= gates:
                 return [self.wiring[node - gates]]
             if kinds[node] in (LEFT, RIGHT):
-                return postfix(2 * node + (kinds[node] == RIGHT))
-            kind = trees.AND if kinds[node] == AND else trees.OR
-            return [*postfix(2 * node), *postfix(2 * node + 1), kind]
+                return nodes(2 * node + (kinds[node] == RIGHT))
+            kind = postfix.AND if kinds[node] == AND else postfix.OR
+            return [*nodes(2 * node), *nodes(2 * node + 1), kind]
 
-        return np.array(postfix(1), np.int32)
+        return np.array(nodes(1), np.int32)

@@ -7,7 +7,8 @@ from gatewood.models.counters.pruning import Pruned, prunings
 from gatewood.models.counters.settings import Settings
 from gatewood.models.counters.tree import AdaptiveTree
 from gatewood.models.counters.tree_kernels import Responsibility, Rows
-from gatewood.models.forest.bitslice import Planes, transpose
+from gatewood.models.forest.bitslice import Planes
+from gatewood.models.forest.transposing import transposed
 
 SAMPLE = 4096
 STATES = {Responsibility.SIBLING_ERROR: 8, Responsibility.LATEST_ERROR: 32, Responsibility.TRUE: 8}
@@ -30,7 +31,7 @@ def train_voter(
     shares = weights.cumsum(dtype=float)
     sample = np.searchsorted(shares / shares[-1], (np.arange(SAMPLE) + rng.random()) / SAMPLE)
     rows, desired = rows[sample], desired[sample]
-    inputs = transpose(rows.view(np.uint64))[:bits]
+    inputs = transposed(rows.view(np.uint64))[:bits]
     wanted = np.packbits(desired, bitorder="little").view(np.uint64)
     wiring = rng.choice(2 * bits, settings.leaves, p=_leaf_odds(inputs, wanted))
     tree = AdaptiveTree.random(wiring, rng)

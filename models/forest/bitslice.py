@@ -5,27 +5,27 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest.literals import AtLeast, Literal
+from gatewood.models.forest.literals import AtLeast, HasBit, Literal, OneOf
 from gatewood.models.kernels import kernel
 
 Planes = NDArray[np.uint64]
 TABLE = 4
 """A gate is a row of four inputs and then its truth table."""
 
-_SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
+SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 GATHER = np.uint64(0x0102040810204080)
 """Multiplying by this brings the lowest bits of eight bytes together in the top one."""
 
 
 def plane_maker(literals: Sequence[Literal]) -> Callable[[NDArray], Planes]:
     """A function from one row of codes for each field to one plane for each literal."""
-    tests = [(item.field, item.threshold if isinstance(item, AtLeast) else 0) for item in literals]
-    fields, thresholds = np.array(tests, np.int64).reshape(-1, 2).T.copy()
-    others = [(index, item) for index, item in enumerate(literals) if not isinstance(item, AtLeast)]
+    fields, masks, thresholds = np.array([*map(_test, literals)], np.int64).reshape(-1, 3).T.copy()
+    others = [(index, item) for index, item in enumerate(literals) if isinstance(item, OneOf)]
 
     def make(codes: NDArray) -> Planes:
         kind = np.uint16 if codes.itemsize <= 2 else np.uint32
-        planes = _compare(np.ascontiguousarray(codes, kind), fields, thresholds.astype(kind))
+        tests = fields, masks.astype(kind), thresholds.astype(kind)
+        planes = _compare(np.ascontiguousarray(codes, kind), *tests)
         for index, literal in others:
             bits = np.packbits(literal.holds(codes[literal.field]), bitorder="little")
             planes[index].view(np.uint8)[: len(bits)] = bits
@@ -34,14 +34,21 @@ def plane_maker(literals: Sequence[Literal]) -> Callable[[NDArray], Planes]:
     return make
 
 
+def _test(literal: Literal) -> tuple[int, int, int]:
+    """A field, a mask of its bits, and the least value that they must have. A set has none."""
+    if isinstance(literal, HasBit):
+        return literal.field, 1 << literal.place, 1
+    return literal.field, -1, literal.threshold if isinstance(literal, AtLeast) else 0
+
+
 @kernel
-def _compare(codes: NDArray, fields: NDArray, thresholds: NDArray) -> Planes:
+def _compare(codes: NDArray, fields: NDArray, masks: NDArray, thresholds: NDArray) -> Planes:
     planes = np.empty((len(fields), (codes.shape[1] + 63) // 64), np.uint64)
     holds = np.zeros(64 * planes.shape[1], np.uint8)
     for index in range(len(fields)):
-        column, threshold = codes[fields[index]], thresholds[index]
+        column, mask, threshold = codes[fields[index]], masks[index], thresholds[index]
         for row in range(column.size):
-            holds[row] = column[row] >= threshold
+            holds[row] = column[row] & mask >= threshold
         eights, packed = holds.view(np.uint64), planes[index].view(np.uint8)
         for i in range(packed.size):
             packed[i] = eights[i] * GATHER >> np.uint64(56)
@@ -71,6 +78,11 @@ def run_gate(gate: NDArray, table: int, literals: Planes, outputs: Planes, outpu
     """Apply `table` to the inputs of `gate`."""
     a, b = signal(literals, outputs, gate[0]), signal(literals, outputs, gate[1])
     c, d = signal(literals, outputs, gate[2]), signal(literals, outputs, gate[3])
+    apply_table(table, a, b, c, d, output)
+
+
+@kernel
+def apply_table(table: int, a: Planes, b: Planes, c: Planes, d: Planes, output: Planes) -> None:
     for i in range(output.size):
         low = _choose(c[i], _quarter(table, a[i], b[i]), _quarter(table >> 4, a[i], b[i]))
         high = _choose(c[i], _quarter(table >> 8, a[i], b[i]), _quarter(table >> 12, a[i], b[i]))
@@ -90,33 +102,7 @@ def unpack(plane: Planes, bits: NDArray[np.uint8]) -> None:
     """One byte for each bit of the plane."""
     packed, spread = plane.view(np.uint8), bits.view(np.uint64)
     for i in range(packed.size):
-        spread[i] = _SPREAD[packed[i]]
-
-
-@kernel
-def transpose(planes: Planes) -> Planes:
-    """The bit matrix with rows and columns swapped, each padded with zeros to whole words."""
-    height, length = planes.shape
-    result = np.empty((64 * length, (height + 63) // 64), np.uint64)
-    tile = np.empty(64, np.uint64)
-    for column in range(length):
-        for band in range(result.shape[1]):
-            tile[:] = 0
-            for i in range(min(64, height - 64 * band)):
-                tile[i] = planes[64 * band + i, column]
-            span, mask = 32, np.uint64(0xFFFFFFFF)
-            while span:
-                shift = np.uint64(span)
-                for pair in range(32):
-                    i = (pair & -span) + pair
-                    swapped = (tile[i] >> shift ^ tile[i + span]) & mask
-                    tile[i] ^= swapped << shift
-                    tile[i + span] ^= swapped
-                span //= 2
-                mask ^= mask << np.uint64(span)
-            for i in range(64):
-                result[64 * column + i, band] = tile[i]
-    return result
+        spread[i] = SPREAD[packed[i]]
 
 
 @kernel

@@ -44,7 +44,8 @@ def candidate_literals(
             closer = [
                 (other, codes[place])
                 for place in places[field.column]
-                if isinstance(other := fields[place], NumericField) and other.scale > field.scale
+                if isinstance(other := fields[place], NumericField)
+                and (other.scale, -other.width) > (field.scale, -field.width)
             ]
             roundest = field.roundest if isinstance(field, RawRange) else _roundest
             thresholds = _thresholds(_beyond(closer, column), field.width, share, roundest)
@@ -57,6 +58,15 @@ def candidate_literals(
             "every column has one value in all but a few rows; there is nothing to learn"
         )
     return literals
+
+
+def second_bits(fields: Sequence[Field]) -> list[Literal]:
+    """With a number's highest bit, which is a threshold, these give a gate its quarter for free."""
+    return [
+        HasBit(index, field.width - 2)
+        for index, field in enumerate(fields)
+        if type(field) is NumericField and field.width > 1
+    ]
 
 
 def _beyond(closer: list[tuple[NumericField, NDArray]], codes: NDArray) -> NDArray:

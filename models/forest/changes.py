@@ -1,179 +1,119 @@
-"""Proposing a change to one voter, and making it if it lowers the loss plus the LUTs' price."""
+"""The kinds of change that a sweep tries.
 
-from typing import NamedTuple
+A new gate starts as one that changes no score, and stays only if refitting it pays.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatewood.models.forest import shapes, softmax, squares
-from gatewood.models.forest.bitslice import Planes
-from gatewood.models.forest.fit import Fit, Floats
-from gatewood.models.forest.sampling import draw
-from gatewood.models.forest.trees import Tree, firing
-from gatewood.models.forest.voting import Terms, best_vote, score_luts, votes_luts
+from gatewood.models.forest import softmax
+from gatewood.models.forest.bitslice import TABLE
+from gatewood.models.forest.network import (
+    NOTHING,
+    WIRE,
+    Network,
+    connect,
+    evaluate,
+    redefine,
+    set_depth,
+    set_vote,
+    width_of,
+)
+from gatewood.models.forest.refitting import MOST_DEPTH, Workbench, refit_gate, refit_vote
+from gatewood.models.forest.voting import votes_luts
 from gatewood.models.kernels import kernel
 
-MOVES = 3
-NEW_TREE_MOVES = 9
-"""The steps of descent in one visit. A new tree needs more before it can pay for itself."""
-PERTURBATION_CHANCE = 0.5
-"""So many visits start with a random move, to leave a local minimum. The rest only descend."""
-
-
-class Rows(NamedTuple):
-    """The rows on which a sweep works."""
-
-    planes: Planes
-    transposed: Planes
-    """Each row's values of the literals on offer, side by side."""
-    offered: NDArray[np.int64]
-    fit: Fit
-    draw_words: int
-    initial_weight: int
-    """A new tree starts with a vote of this size, or twice it."""
-
-
-class Voter(NamedTuple):
-    tree: Tree
-    weights: NDArray[np.int32]
-    """One for each score. A voter with none is not in the forest."""
-
-
-class Usage(NamedTuple):
-    """What the forest uses so far, which sets the price of anything more."""
-
-    literal_luts: Floats
-    uses: NDArray[np.int32]
-    """How many leaves read each literal. Only the first pays for it."""
-    spans: NDArray[np.int32]
-    """The sum of the sizes of each score's weights."""
-
-
-class Change(NamedTuple):
-    voter: Voter
-    biases: NDArray[np.float64]
-    before: NDArray[np.uint8]
-    after: NDArray[np.uint8]
+VOTE, REFINE, SHAKE, ABOVE, BELOW, NEW, SPLIT = range(7)
+"""Refit a gate's votes, or the gate as it is or without two inputs. The rest add a gate: on its
+output, on one of its inputs, as a new tree, or as a copy that takes over half of a vote."""
+REFRESH_VISITS = 16
 
 
 @kernel
-def _scaled(weights: NDArray, step: float) -> Floats:
-    votes = np.empty(len(weights), np.float32)
-    for candidate in range(len(weights)):
-        votes[candidate] = weights[candidate] * step
-    return votes
+def _wire(source: int, table: int) -> NDArray[np.int32]:
+    gate = np.full(TABLE + 1, NOTHING, np.int32)
+    gate[0], gate[TABLE] = source, table
+    return gate
 
 
 @kernel
-def count_usage(voter: Voter, usage: Usage, exactness: float, sign: int) -> float:
-    """Add a voter to the usage, or with a sign of -1 take it out. Gives the change in LUTs."""
-    luts, classes = votes_luts(voter.weights), len(voter.weights)
-    if luts == 0:
-        return 0.0
-    luts = sign * (luts + shapes.tree_luts(voter.tree, exactness))
-    for node in voter.tree:
-        if node >= 0:
-            uses = usage.uses[node >> 1]
-            luts += usage.literal_luts[node >> 1] * ((uses + sign > 0) - (uses > 0))
-            usage.uses[node >> 1] += sign
-    for candidate in range(classes):
-        span = np.int64(usage.spans[candidate])
-        usage.spans[candidate] = new_span = span + sign * abs(voter.weights[candidate])
-        luts += score_luts(new_span, classes) - score_luts(span, classes)
-    return luts
+def _place(network: Network, spare: int, gate: NDArray, exactness: float) -> None:
+    redefine(network, spare, gate, exactness)
+    network.readers[spare] = 0
+    evaluate(network, gate, network.planes[spare])
+    set_depth(network, spare)
 
 
 @kernel
-def _unshared_luts(voter: Voter, usage: Usage) -> Floats:
-    """What each literal costs this voter: nothing if another pays for it."""
-    uses, luts = usage.uses.copy(), usage.literal_luts.copy()
-    if votes_luts(voter.weights):
-        for node in voter.tree:
-            uses[max(node, 0) >> 1] -= node >= 0
-    for literal in range(len(luts)):
-        luts[literal] *= uses[literal] == 0
-    return luts
+def _first_gate(bench: Workbench) -> NDArray[np.int32]:
+    """Always low. Half of them start with an input that is in use, so that new trees differ."""
+    network, signals = bench.network, bench.offer.signals
+    source = signals[np.random.randint(signals.size)]
+    is_taken = network.uses[source] and network.depths[source] < MOST_DEPTH and np.random.randint(2)
+    return _wire(source if is_taken else np.int64(NOTHING), np.int64(0))
 
 
 @kernel
-def reshape(rows: Rows, usage: Usage, terms: Terms, voter: Voter, seed: int) -> Change:
-    """A better tree for a voter, or for an empty one a first vote and a tree to suit."""
-    np.random.seed(seed)
-    tree, weights, moves = voter.tree, voter.weights, MOVES
-    perturb = np.random.random() < PERTURBATION_CHANCE
-    if not votes_luts(weights):
-        tree, weights, moves, perturb = tree.copy(), weights.copy(), NEW_TREE_MOVES, False
-        tree[0] = 2 * rows.offered[np.random.randint(rows.offered.size)] + np.random.randint(2)
-        candidate = np.random.randint(np.int64(len(weights) == 2), len(weights))
-        weights[candidate] = rows.initial_weight * (-2, -1, 1, 2)[np.random.randint(4)]
-    fired = firing(tree, rows.planes)
-    question = rows.fit, fired, _scaled(voter.weights, terms.step), _scaled(weights, terms.step)
-    costs = (
-        squares.firing_costs(*question) if len(weights) == 1 else softmax.firing_costs(*question)
-    )
-    problem = shapes.Problem(
-        rows.planes,
-        costs,
-        draw(rows.transposed, costs, rows.draw_words),
-        rows.offered,
-        _unshared_luts(voter, usage),
-        terms.lut_price,
-        terms.exactness,
-    )
-    shaped = shapes.improve(tree, problem, moves, perturb)
-    after = fired if shaped is tree else firing(shaped, rows.planes)
-    return Change(Voter(shaped, weights), np.zeros(len(weights)), fired, after)
-
-
-@kernel
-def refit_votes(rows: Rows, usage: Usage, terms: Terms, voter: Voter, seed: int) -> Change:
-    fired, literal_luts = firing(voter.tree, rows.planes), _unshared_luts(voter, usage)
-    tree_luts = shapes.tree_luts(voter.tree, terms.exactness)
-    for node in voter.tree:
-        if node >= 0:
-            tree_luts += literal_luts[node >> 1]
-    candidate, weight, bias = best_vote(
-        rows.fit, fired, voter.weights, usage.spans, terms, tree_luts
-    )
-    weights, biases = voter.weights, np.zeros(len(voter.weights))
-    if candidate >= 0:
-        weights = weights.copy()
-        weights[candidate], biases[candidate] = weight, bias
-    return Change(Voter(voter.tree, weights), biases, fired, fired)
-
-
-@kernel
-def accept_if_better(
-    fit: Fit,
-    usage: Usage,
-    terms: Terms,
-    old: Voter,
-    change: Change,
-    excess: float,
-    room: float,
+def _try_gate(
+    bench: Workbench, kind: int, signal: int, spare: int, first_weight: int, size: float
 ) -> tuple[bool, float]:
-    """Whether the change was made, and the LUTs that it added.
+    """Whether the change was made, and the LUTs that it added."""
+    network, terms = bench.network, bench.terms
+    old, weights = network.gates[signal].copy(), network.weights[signal]
+    added, revised, score, weight, whole = old, old.copy(), 0, 0, 0
+    if kind == ABOVE:
+        revised = _wire(spare, np.int64(WIRE))
+    elif kind == BELOW:
+        slot = np.random.randint(max(1, width_of(old)))
+        added, revised[slot] = _wire(np.int64(old[slot]), np.int64(WIRE)), spare
+    elif kind == NEW:
+        # Of two classes, only the second needs a score.
+        score = np.random.randint(int(len(weights) == 2), len(weights))
+        added, weight = _first_gate(bench), first_weight * (-2, -1, 1, 2)[np.random.randint(4)]
+    elif kind == SPLIT:
+        for other in range(len(weights)):
+            score = other if abs(weights[other]) > abs(weights[score]) else score
+        whole = int(weights[score])
+        weight = whole if whole % 2 else whole // 2
+    luts, left = 0.0, (whole - weight) * (kind == SPLIT)
+    if kind >= ABOVE:
+        _place(network, spare, added, terms.exactness)
+        luts = redefine(network, signal, revised, terms.exactness)
+        luts += set_vote(network, spare, score, weight)
+    if kind == BELOW:
+        connect(network, signal)
+    elif kind == SPLIT:
+        luts += set_vote(network, signal, score, left)
+    rise = terms.ridge * terms.step**2 * (weight**2 + left**2 - whole**2)
+    refitted, shake = spare if kind > ABOVE else signal, kind in (SHAKE, SPLIT)
+    made, luts = refit_gate(bench, refitted, kind != REFINE, shake, rise, luts, size)
+    if made and kind == ABOVE:
+        connect(network, spare)
+    elif not made and kind >= ABOVE:
+        if kind == SPLIT:
+            set_vote(network, signal, score, whole)
+        set_vote(network, spare, score, np.int64(0))
+        redefine(network, signal, old, terms.exactness)
+        if kind != NEW:
+            set_depth(network, signal)
+    return made, luts
 
-    It may add no more than `room`, and earns nothing for saving more than `excess`.
-    """
-    new, enter, leave = change.voter, np.int64(1), np.int64(-1)
-    if new.tree is old.tree and new.weights is old.weights:
-        return False, 0.0
-    luts = count_usage(old, usage, terms.exactness, leave) + count_usage(
-        new, usage, terms.exactness, enter
-    )
-    shifts = np.empty((len(old.weights), 3), np.float32)
-    allowance = -terms.lut_price * max(luts, -excess)
-    for candidate in range(len(shifts)):
-        lost, gained = old.weights[candidate] * terms.step, new.weights[candidate] * terms.step
-        shifts[candidate, 0] = change.biases[candidate] * terms.step
-        shifts[candidate, 1], shifts[candidate, 2] = -lost, gained
-        allowance -= terms.ridge * (gained**2 - lost**2)
-    move = fit, change.before, change.after, shifts, allowance
-    if luts <= room and (
-        squares.move_if_cheaper(*move) if len(shifts) == 1 else softmax.move_if_cheaper(*move)
-    ):
-        return True, luts
-    count_usage(new, usage, terms.exactness, leave)
-    count_usage(old, usage, terms.exactness, enter)
-    return False, 0.0
+
+@kernel
+def sweep(
+    bench: Workbench, visits: NDArray, spare: int, first_weight: int, size: float, seed: int
+) -> None:
+    """Each visit is a kind and a gate. Signals from `spare` on are free for new gates."""
+    np.random.seed(seed)
+    network = bench.network
+    for index in range(len(visits)):
+        kind, signal = visits[index, 0], visits[index, 1]
+        if index % REFRESH_VISITS == 0 and len(network.biases) > 1:
+            softmax.refresh(bench.fit)
+        if kind != NEW and not network.uses[signal]:
+            continue
+        if kind == VOTE:
+            size += refit_vote(bench, signal, size)
+        elif kind != SPLIT or votes_luts(network.weights[signal]):
+            made, luts = _try_gate(bench, kind, signal, spare, first_weight, size)
+            size, spare = size + luts, spare + (made and kind >= ABOVE)

@@ -18,13 +18,13 @@ def compact(forest: Forest) -> Forest:
 
     Where raw words were declared, it reads those instead, and keeps them all.
     """
-    forest = _pruned(forest)
+    forest = pruned(forest)
     if forest.encoder.declared:
         return _on_raw_words(forest)
     return forest if forest.encoder.is_raw else _narrowed(forest)
 
 
-def _pruned(forest: Forest) -> Forest:
+def pruned(forest: Forest) -> Forest:
     first = len(forest.literals)
     needed, gates = {vote.signal for vote in forest.votes}, {}
     for signal in reversed(range(first, first + len(forest.gates))):

@@ -1,4 +1,4 @@
-"""How well the forest fits a set of weighted rows, which is kept up to date as trees change."""
+"""How well the forest fits a set of weighted rows, which is kept up to date as gates change."""
 
 from typing import NamedTuple
 
@@ -18,3 +18,5 @@ class Fit(NamedTuple):
     targets: Floats
     """What the outputs should come to, times the row's weight."""
     weights: Floats
+    despair: Floats
+    """From 0 to 1, how far a row is given up: see `softmax`."""

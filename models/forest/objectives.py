@@ -15,11 +15,13 @@ Finish: TypeAlias = tuple[Target, list[Vote], list[int]]
 
 FIRST_STEPS = (0.4, 0.8)
 """The logit of a vote, for two classes and for more, where a class has more rivals to outvote."""
-DOUBT_POWER = 0.25
+DOUBT_POWER = 0.35
 """Rows are drawn by this power of their error. A higher one would leave the easy rows to a few
 draws of great weight."""
 LEAST_DOUBT = 0.02
 """Even a row that is surely right may be drawn, lest a change spoil many such rows unseen."""
+USUAL_ERROR, NOISE = 0.25, (0.25, 1.5)
+"""Where few rows are wrong there are few wrong labels, so the forest needs less holding back."""
 SMOOTHING = 0.02
 """The share of each target that is spread over the classes, so that no margin is worth chasing."""
 
@@ -61,7 +63,7 @@ class Classification:
 
     def noise(self, mean_error: float) -> float:
         """The scale of the loss, in which the odds against a model are measured."""
-        return 1.0
+        return float(np.clip(mean_error / USUAL_ERROR, *NOISE))
 
     def initial_weight(self, mean_error: float) -> int:
         return 1

@@ -18,7 +18,7 @@ from gatewood.models.rare import repeats, sample
 
 SHARD_ROWS = 16384
 SYNTHETIC_PER_ROW = 16
-MOST_BLENDS = 4 * SHARD_ROWS
+MOST_BLENDS = 6 * SHARD_ROWS
 MOST_DISTORTIONS = 16 * SHARD_ROWS
 MOST_SOURCE_ROWS = 4 * SHARD_ROWS
 MOST_DRAWN_ROWS = 24 * SHARD_ROWS
@@ -43,8 +43,8 @@ class Shard:
     def outputs(self, objective: Objective, scorer: Callable[[Planes], Floats]) -> Floats:
         return objective.outputs(scorer(self.planes))[:, : len(self.labels)]
 
-    def targets(self, objective: Objective) -> Floats:
-        return objective.targets(self.labels) if self.taught is None else self.taught
+    def targets(self, objective: Objective, rows: NDArray | slice = slice(None)) -> Floats:
+        return objective.targets(self.labels[rows]) if self.taught is None else self.taught[:, rows]
 
 
 class Pool:
@@ -86,10 +86,10 @@ class Pool:
         self.copies = self.size / len(np.unique(origins[rows]))
         """The rows in the pool for each real one."""
 
-    def draw(self, rng: np.random.Generator) -> list[Shard]:
-        """The shards for one sweep: all, unless there are very many."""
+    def draw(self, rows: int, rng: np.random.Generator) -> list[Shard]:
+        """Shards at random, with up to so many rows."""
         shards = self.real + self._synthetic
-        rows = min(MOST_DRAWN_ROWS, MOST_DRAWN_SCORES // max(1, len(self._examples.classes)))
+        rows = min(rows, MOST_DRAWN_ROWS, MOST_DRAWN_SCORES // max(1, len(self._examples.classes)))
         return [shards[index] for index in rng.permutation(len(shards))[: rows // SHARD_ROWS]]
 
     def refresh(self, rng: np.random.Generator, run: Callable) -> None:

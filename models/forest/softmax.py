@@ -1,4 +1,9 @@
-"""The cross-entropy of classes. `squares` has the same functions for a quantity."""
+"""The loss of classes. `squares` has the same functions for a quantity.
+
+A row's loss is -log(p + h), where p is the chance of its class. With h = 0 that is the
+cross-entropy. A larger h gives up the hopeless rows, as accuracy does. A row's despair is
+h / (p + h).
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,69 +12,54 @@ from gatewood.models.forest.fit import Fit, Floats
 from gatewood.models.kernels import fast_kernel, fast_log
 
 ONE = np.float32(1)
+MOST_DOUBLINGS = np.float32(20)
+NO_WEIGHT = np.float32(1e-9)
+"""The rows that fill up a word weigh nothing."""
 LEAST_RATIO = np.float32(1e-6)
 """A total that seems to fall by more than this is lost in rounding."""
 
 
 @fast_kernel
-def firing_costs(fit: Fit, fired: NDArray, present: Floats, logits: Floats) -> Floats:
-    """For each row, the loss if a tree adds `logits` less the loss if it adds nothing.
-
-    So far the tree adds `present` where it has `fired`.
-    """
-    silent, firing = fit.totals.copy(), fit.totals.copy()
-    costs = np.zeros(fired.size, np.float32)
-    for candidate in range(len(logits)):
-        if logits[candidate] or present[candidate]:
-            odds, targets = fit.outputs[candidate], fit.targets[candidate]
-            logit = logits[candidate]
-            down, up = np.exp(-present[candidate]), np.exp(logit)
-            for row in range(fired.size):
-                without = odds[row] * (down if fired[row] else ONE)
-                silent[row] += without - odds[row]
-                firing[row] += without * up - odds[row]
-                costs[row] -= logit * targets[row]
-    totals, weights = fit.totals, fit.weights
-    for row in range(fired.size):
-        least = LEAST_RATIO * totals[row]
-        costs[row] += weights[row] * fast_log(max(firing[row], least) / max(silent[row], least))
-    return costs
+def _exp(value: np.float32) -> np.float32:
+    """Unlike the C library's, this one vectorises."""
+    scaled = min(max(value * np.float32(1.442695), -MOST_DOUBLINGS), MOST_DOUBLINGS)
+    whole = np.rint(scaled)
+    x = (scaled - whole) * np.float32(0.6931472)
+    tail = np.float32(1 / 6) + x * (np.float32(1 / 24) + x * np.float32(1 / 120))
+    power = np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
+    return power * (ONE + x * (ONE + x * (np.float32(1 / 2) + x * tail)))
 
 
 @fast_kernel
-def move_if_cheaper(
-    fit: Fit, before: NDArray, after: NDArray, shifts: Floats, allowance: float
-) -> bool:
-    """Move the logits, if that raises the loss by less than `allowance`.
+def shift_costs(fit: Fit, candidates: NDArray, shifts: Floats, costs: Floats) -> None:
+    """Fill in the rise in each row's loss, if each candidate's logit moved by its `shifts`."""
+    totals, weights, despair, gains = fit.totals, fit.weights, fit.despair, np.zeros_like(costs)
+    costs[:] = 0
+    for index, candidate in enumerate(candidates):
+        odds, targets, moves = fit.outputs[candidate], fit.targets[candidate], shifts[index]
+        for row in range(costs.size):
+            gains[row] += odds[row] * (_exp(moves[row]) - ONE)
+            costs[row] += moves[row] * targets[row]
+    for row in range(costs.size):
+        crowding = max(ONE + gains[row] / totals[row], LEAST_RATIO)
+        # The factor by which the chance of the row's class grows.
+        growth = _exp(costs[row] / (weights[row] + NO_WEIGHT)) / crowding
+        costs[row] = -weights[row] * fast_log(despair[row] + (ONE - despair[row]) * growth)
 
-    Class c moves by shifts[c, 0], plus shifts[c, 1] where `before` and shifts[c, 2] where `after`.
-    """
-    moving = [c for c in range(len(shifts)) if shifts[c, 0] or shifts[c, 1] or shifts[c, 2]]
-    moved, totals = np.empty((len(moving), before.size), np.float32), fit.totals.copy()
-    rise = np.float32(0)
-    for index, candidate in enumerate(moving):
-        always, lost, gained = shifts[candidate, 0], shifts[candidate, 1], shifts[candidate, 2]
-        base, down, up = np.exp(always), np.exp(lost), np.exp(gained)
-        odds, targets, new = fit.outputs[candidate], fit.targets[candidate], moved[index]
-        for row in range(before.size):
-            was, now = np.float32(before[row]), np.float32(after[row])
-            factor = base * (ONE + was * (down - ONE)) * (ONE + now * (up - ONE))
-            new[row] = odds[row] * factor
-            rise -= (always + lost * was + gained * now) * targets[row]
-        for row in range(before.size):
-            totals[row] += new[row] - odds[row]
-    old, weights = fit.totals, fit.weights
-    for row in range(before.size):
-        rise += weights[row] * fast_log(max(totals[row] / old[row], LEAST_RATIO))
-    if not rise < allowance:
-        return False
-    for index, candidate in enumerate(moving):
-        odds, new = fit.outputs[candidate], moved[index]
-        for row in range(before.size):
-            odds[row] = new[row]
-    for row in range(before.size):
-        old[row] = totals[row]
-    return True
+
+@fast_kernel
+def shift(fit: Fit, candidates: NDArray, shifts: Floats, costs: Floats, where: NDArray) -> None:
+    """Make the moves whose `costs` were found, on the rows `where`."""
+    totals, weights, despair = fit.totals, fit.weights, fit.despair
+    for row in range(totals.size):
+        rise = np.float32(where[row]) * costs[row] / (weights[row] + NO_WEIGHT)
+        despair[row] = min(ONE, despair[row] * _exp(rise))
+    for index, candidate in enumerate(candidates):
+        odds, moves = fit.outputs[candidate], shifts[index]
+        for row in range(totals.size):
+            new = odds[row] * _exp(moves[row] * np.float32(where[row]))
+            totals[row] = max(totals[row] + (new - odds[row]), new)
+            odds[row] = new
 
 
 @fast_kernel
@@ -104,15 +94,16 @@ def brier_scores(chances: Floats, targets: Floats) -> Floats:
 def class_moments(fit: Fit, fired: NDArray) -> Floats:
     """[class, whether the tree fires] -> the sums of prediction, its square, and target."""
     moments = np.empty((len(fit.outputs), 2, 3), np.float32)
-    inverse, weights = ONE / fit.totals, fit.weights
+    inverse, weights, despair = ONE / fit.totals, fit.weights, fit.despair
     for candidate in range(len(moments)):
         odds, targets = fit.outputs[candidate], fit.targets[candidate]
         p0 = q0 = y0 = p1 = q1 = y1 = np.float32(0)
         for row in range(fired.size):
             share, on = odds[row] * inverse[row], np.float32(fired[row])
-            predicted = share * weights[row]
-            p0, q0, y0 = p0 + predicted, q0 + predicted * share, y0 + targets[row]
-            p1, q1, y1 = p1 + on * predicted, q1 + on * predicted * share, y1 + on * targets[row]
+            hope = ONE - despair[row]
+            predicted, wanted = share * weights[row] * hope, targets[row] * hope
+            p0, q0, y0 = p0 + predicted, q0 + predicted * share, y0 + wanted
+            p1, q1, y1 = p1 + on * predicted, q1 + on * predicted * share, y1 + on * wanted
         side = moments[candidate]
         side[0, 0], side[0, 1], side[0, 2] = p0 - p1, q0 - q1, y0 - y1
         side[1, 0], side[1, 1], side[1, 2] = p1, q1, y1

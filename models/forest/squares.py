@@ -10,32 +10,26 @@ HALF = np.float32(0.5)
 
 
 @fast_kernel
-def firing_costs(fit: Fit, fired: NDArray, present: Floats, votes: Floats) -> Floats:
-    estimates, targets, weights, vote = fit.outputs[0], fit.targets[0], fit.weights, votes[0]
-    costs = np.empty(fired.size, np.float32)
-    for row in range(fired.size):
-        halfway = estimates[row] - present[0] * np.float32(fired[row]) + HALF * vote
-        costs[row] = vote * (weights[row] * halfway - targets[row])
-    return costs
+def shift_costs(fit: Fit, shifts: Floats, costs: Floats) -> None:
+    estimates, targets, weights = fit.outputs[0], fit.targets[0], fit.weights
+    for row in range(costs.size):
+        halfway = estimates[row] + HALF * shifts[row]
+        costs[row] = shifts[row] * (weights[row] * halfway - targets[row])
 
 
 @fast_kernel
-def move_if_cheaper(
-    fit: Fit, before: NDArray, after: NDArray, shifts: Floats, allowance: float
-) -> bool:
-    estimates, targets, weights = fit.outputs[0], fit.targets[0], fit.weights
-    always, lost, gained = shifts[0, 0], shifts[0, 1], shifts[0, 2]
-    moves, rise = np.empty(before.size, np.float32), np.float32(0)
-    for row in range(before.size):
-        moves[row] = move = (
-            always + lost * np.float32(before[row]) + gained * np.float32(after[row])
-        )
-        rise += move * (weights[row] * (estimates[row] + HALF * move) - targets[row])
-    if not rise < allowance:
-        return False
-    for row in range(before.size):
-        estimates[row] += moves[row]
-    return True
+def shift(fit: Fit, shifts: Floats, where: NDArray) -> None:
+    estimates = fit.outputs[0]
+    for row in range(estimates.size):
+        estimates[row] += shifts[row] * np.float32(where[row])
+
+
+@fast_kernel
+def total(costs: Floats) -> np.float32:
+    result = np.float32(0)
+    for row in range(costs.size):
+        result += costs[row]
+    return result
 
 
 @fast_kernel

@@ -14,12 +14,12 @@ LARGEST_VOTES = 0.7
 """The step is right when the smallest votes are this many times as common as the largest."""
 FULL_CROWDING = 0.2
 """The excess, as a share of all votes, at which the step changes fastest."""
-RIDGE, FEW_VOTES = 2.0, 10
-"""See `adapt_ridge`."""
+RIDGE, FEW_VOTES, REPEAT, WAIT_LUTS = 2.0, 10, 3.0, 0.25
+"""See `adapt_to_noise`."""
 
 
 def reprice(search: Search, factor: float) -> None:
-    search.set_terms(lut_price=float(max(search.terms.lut_price * factor, LEAST_PRICE)))
+    search.set_terms(lut_price=max(search.terms.lut_price * factor, LEAST_PRICE))
 
 
 def steer(search: Search, goal: float) -> None:
@@ -29,20 +29,28 @@ def steer(search: Search, goal: float) -> None:
 
 def adapt_step(search: Search, limits: tuple[float, float]) -> None:
     """Coarsen the step if votes crowd at the largest weight, and refine it at the smallest."""
-    sizes = np.abs([voter.weights for voter in search.voters])
+    sizes = np.abs(search.weights)
     crowding = LARGEST_VOTES * np.count_nonzero(sizes == 4) - np.count_nonzero(sizes == 1)
     factor = STEP_FACTOR ** np.clip(crowding / (FULL_CROWDING * np.count_nonzero(sizes) + 1), -1, 1)
-    search.set_terms(step=float(np.clip(search.terms.step * factor, *limits)))
+    search.set_terms(step=np.clip(search.terms.step * factor, *limits))
 
 
-def adapt_ridge(search: Search, noise: float) -> None:
-    """The price of a vote's square grows with the votes for each score, and fades below a few.
+def adapt_to_noise(search: Search, noise: float, copies: float, row_weight: float) -> None:
+    """Set the prices that keep noise from being learned.
 
-    So a larger forest spreads the same scores over more trees, and does not learn more noise.
+    The pool has so many `copies` of each real row, and a row of a sweep stands for `row_weight` of
+    the pool's. The price of a vote's square grows with the votes for each score, and fades below a
+    few. So a larger forest spreads the same scores over more trees, and does not learn more noise.
     """
     scores = len(search.biases) - (len(search.biases) == 2)
-    votes = sum(np.count_nonzero(voter.weights) for voter in search.voters) / scores
-    search.set_terms(ridge=float(RIDGE * noise * votes**2 / (votes + FEW_VOTES)))
+    votes, chance = np.count_nonzero(search.weights) / scores, noise * row_weight
+    search.set_terms(
+        ridge=RIDGE * noise * copies * votes**2 / (votes + FEW_VOTES),
+        repeat_price=REPEAT * noise * copies,
+        least_gain=chance,
+        # A flip-flop is worth only what is lost in that chance anyway.
+        wait_price=min(chance, WAIT_LUTS * search.terms.lut_price),
+    )
 
 
 def round_biases(search: Search) -> None:

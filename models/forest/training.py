@@ -10,7 +10,7 @@ from gatewood.models.chances import fit_chances
 from gatewood.models.examples import Examples
 from gatewood.models.forest.bitslice import plane_maker
 from gatewood.models.forest.calibration import calibrate
-from gatewood.models.forest.candidates import candidate_literals, literal_pricer
+from gatewood.models.forest.candidates import candidate_literals, literal_pricer, second_bits
 from gatewood.models.forest.compaction import compact
 from gatewood.models.forest.diagram import SURE_STEP, diagram_forests
 from gatewood.models.forest.distortion import Distortion
@@ -19,21 +19,22 @@ from gatewood.models.forest.golden import Forest
 from gatewood.models.forest.growth import LearningCurve
 from gatewood.models.forest.objectives import Classification, Objective, Regression
 from gatewood.models.forest.pool import Pool, Shard
-from gatewood.models.forest.search import BATCH, Search
+from gatewood.models.forest.search import Search
 from gatewood.models.forest.selection import Judge, Sizer
 from gatewood.models.forest.steering import (
     LEAST_PRICE,
-    adapt_ridge,
     adapt_step,
+    adapt_to_noise,
     reprice,
     round_biases,
     steer,
 )
 from gatewood.models.forest.teacher import LEAST_SHARE, Teacher, can_teach, new_teacher
-from gatewood.models.forest.voting import Terms
+from gatewood.models.forest.terms import Terms
 from gatewood.models.forest.working_set import working_set
+from gatewood.models.forest.zooming import find_zooms, zoomed, zoomed_codes
 from gatewood.models.progress import log, progress_bar
-from gatewood.models.rare import part_rows
+from gatewood.models.rare import part_rows, rare_classes
 from gatewood.models.threads import parallel_map
 
 VALIDATION_SHARE = 0.15
@@ -50,18 +51,22 @@ FULL_GROWN = 0.9
 """The share of the budget at which growth ends. Settling fills the rest."""
 ALLOWANCE = 1.25
 """A forest that stops growing settles at this many times its useful size, as it gains rows."""
-SMALL_FOREST = 100
-"""In LUTs. In a larger forest, no one tree matters enough to keep earlier states."""
-TREE_VISITS, SWEEP_VISITS, FULL_EFFORT_ROWS = 12_000, 20, 2000
+SMALL_FOREST, MIDDLING_FOREST = 100, 500
+"""In LUTs. The best states of the first are kept all along, and of the second in late sweeps."""
+GATE_VISITS, SWEEP_VISITS, FULL_EFFORT_ROWS = 50_000, 100, 2000
 SWEEPS = (40, 320)
-"""Settling takes about `TREE_VISITS`, or fewer on few rows, in a number of sweeps between these.
+"""Settling takes about `GATE_VISITS`, or fewer on few rows, in a number of sweeps between these.
 A sweep's own work counts as `SWEEP_VISITS`."""
-STEP_FIXED, BIASES_WHOLE, LATE = 0.4, 0.7, 0.85
+STEP_FIXED, BIASES_WHOLE, LATE = 0.4, 0.7, 0.8
 """The shares of settling at which the votes' step is fixed, the biases are rounded, and the budget
-becomes a hard limit. Each leaves the trees time to adapt before the next."""
+becomes a hard limit. Each leaves the gates time to adapt before the next."""
+HARDENING = (0.5, 0.9)
+TIE_BREAK, HOPELESS, HARDNESS = 0.5, 0.3, 1.5
+"""Between these shares of settling, the loss comes to resemble the count of wrong answers: it knows
+who wins a tie, gives up hopeless rows, and takes a vote as so many times as sure."""
 EXACTNESS_RATE, MOST_EXACTNESS = 1.1, 0.9
-"""Prices are nearly the real gates' before the late sweeps. A leaf keeps a little of its own
-price, lest idle leaves fill every gate."""
+"""Prices are nearly the real gates' before the late sweeps. An input keeps a little of its own
+price, lest idle ones fill every gate."""
 AIM, LATE_FLOOR = 0.995, 0.97
 """As shares of the goal: the price aims just under it, and late sweeps gain nothing far below."""
 TRIM_MARGIN, TRIM_PRICE_RISE, TRIM_TRIES = 0.5, 1.15, 3
@@ -69,11 +74,10 @@ TRIM_MARGIN, TRIM_PRICE_RISE, TRIM_TRIES = 0.5, 1.15, 3
 After each so many tries, it will save one LUT more than it must."""
 WORKING_ROWS = 16384
 LATE_WORKING_ROWS = 3 * WORKING_ROWS
-"""The noise of a small working set shakes trees out of poor shapes. A large one then cools them."""
-NEW_TREES = 0.4
-"""New trees to try in a sweep, for each that there is."""
-REFRESH_SWEEPS = 4
-MEASURE_GROWING, MEASURE_EARLY, MEASURE_LATE = 4, 8, 2
+"""The noise of a small working set shakes gates out of poor shapes. A large one then cools them."""
+MOST_THREADS = 8
+REFRESH_SWEEPS = 2
+MEASURE_GROWING, MEASURE_EARLY, MEASURE_LATE = 8, 16, 2
 """Sweeps between measurements of the real size, which are slow, and matter most at the end."""
 DISTORTIONS = (None, Distortion(0.5), Distortion(1.0), Distortion(0.25), Distortion(0.25, True))
 TRIAL_SWEEPS = 12
@@ -85,6 +89,9 @@ class Trainer:
     def __init__(self, examples: Examples, sizer: Sizer, seed: int, aim: Aim = NO_AIM) -> None:
         self._examples, self._rng = examples, np.random.default_rng(seed)
         self._parts = part_rows(examples, VALIDATION_SHARE, self._rng, aim)
+        zooms = find_zooms(examples)
+        self._zoomed = examples = zoomed(zooms, examples)
+        """What the forest reads. Rows are blended and taught in the fields that they came with."""
         self._judge = Judge(examples, self._parts, sizer, aim)
         self._is_table = examples.is_truth_table
         self._kept = [self._judge.decided(each, SURE_STEP) for each in diagram_forests(examples)]
@@ -93,16 +100,22 @@ class Trainer:
         """Those of the kept forests, by size."""
         fields = examples.encoder.fields
         self._literals = candidate_literals(fields, examples.codes, examples.strata())
-        self._planes_of = plane_maker(self._literals)
+        self._literals += second_bits(fields)
+        planes_of = plane_maker(self._literals)
+        self._planes_of = lambda codes: planes_of(zoomed_codes(zooms, codes))
         self._prices = literal_pricer(fields, self._literals)
-        prices = self._prices(np.zeros(len(self._literals))).tolist()
+        prices = self._prices(np.zeros(len(self._literals))).astype(float)
         labels, classes = examples.labels, examples.classes
         self._objective: Objective = (
             Classification(labels, classes) if classes else Regression(labels)
         )
-        step = self._objective.first_step
+        self._hardens = (
+            len(classes) > 2 and aim == NO_AIM and not (self._is_table or rare_classes(labels).size)
+        )
+        """Only where the answer is all that counts, and no class would be given up whole."""
+        self._hardness, step = 1.0, self._objective.first_step
         self._first_goal = CLASS_LUTS * max(2, len(classes)) + TREE_LUTS
-        terms = Terms(step, FIRST_SAVING * self._objective.blind_loss / self._first_goal)
+        terms = Terms(step, float(FIRST_SAVING * self._objective.blind_loss / self._first_goal))
         self._search = Search(prices, self._objective.scores / step, terms)
         self._curve, self._sweeps, self._pool_size = LearningCurve(), 0, 1
         self._budget = self._overhead = 0.0
@@ -113,7 +126,7 @@ class Trainer:
 
     def fit(self) -> Forest:
         parts, pictures = self._parts, self._examples.pictures.size > 0
-        with parallel_map(BATCH) as self._map:
+        with parallel_map(MOST_THREADS) as self._map:
             validation = Shard.of_rows(self._planes_of, self._examples, parts.held)
             self._draw_on(parts.training, DISTORTIONS[1] if pictures else None)
             self._grow(validation)
@@ -124,22 +137,22 @@ class Trainer:
                 self._draw_on(parts.final, self._best_distortion(parts.training, validation))
             else:
                 self._draw_on(parts.final, None, self._better_teacher(validation))
-            visits = TREE_VISITS * min(1, len(parts.final) / FULL_EFFORT_ROWS)
-            sweeps = int(np.clip(visits / (len(self._search.voters) + SWEEP_VISITS), *SWEEPS))
+            visits = GATE_VISITS * min(1, len(parts.final) / FULL_EFFORT_ROWS)
+            sweeps = int(np.clip(visits / (len(self._search.gates) + SWEEP_VISITS), *SWEEPS))
             sweeps *= PICTURE_SWEEPS if pictures else 1
             for sweep in progress_bar("Settling", sweeps, iterable=range(sweeps), unit="sweep"):
                 self._settle((sweep + 1) / sweeps)
-                self._keep_if_best()
+                self._keep_if_small()
         return self.trim()
 
     def trim(self) -> Forest:
         """The best forest that is within budget as the sizer now sees it."""
         search, tries = self._search, 0
-        with parallel_map(BATCH) as self._map:
-            while self._measure(forest := self._finished()) > self._budget and search.voters:
+        with parallel_map(MOST_THREADS) as self._map:
+            while self._measure(forest := self._finished()) > self._budget and search.gates.size:
                 # A small forest may have no small step down, so more of a saving counts each time.
-                search.ceiling = self._budget - self._overhead - TRIM_MARGIN
-                search.floor = search.ceiling - tries // TRIM_TRIES
+                ceiling = self._budget - self._overhead - TRIM_MARGIN
+                search.set_terms(floor=ceiling - tries // TRIM_TRIES, ceiling=ceiling)
                 self._sweep(LATE_WORKING_ROWS)
                 tries += 1
                 reprice(search, TRIM_PRICE_RISE ** min(tries, TRIM_TRIES))
@@ -157,7 +170,7 @@ class Trainer:
                     self._measure(self._export(search))
                 room = self._budget - self._overhead
                 goal = min(goal * GROWTH, max(2 * search.luts, goal), room)
-                search.ceiling = _with_slack(goal)
+                search.set_terms(ceiling=_with_slack(goal))
                 self._sweep(WORKING_ROWS)
                 steer(search, goal)
                 adapt_step(search, self._objective.steps)
@@ -171,7 +184,7 @@ class Trainer:
                 if goal >= room and search.luts > FULL_GROWN * room:
                     return
 
-    def _keep_if_best(self) -> None:
+    def _keep_if_small(self) -> None:
         """A small forest changes by large steps, so its last state may be far from its best."""
         search, goal = self._search, min(self._budget, self.useful_luts)
         if goal > SMALL_FOREST or search.luts + self._overhead > goal + TREE_LUTS / 2:
@@ -231,16 +244,26 @@ class Trainer:
         if progress > BIASES_WHOLE and self._examples.classes and not search.terms.whole_biases:
             round_biases(search)
         search.set_terms(exactness=min(MOST_EXACTNESS, EXACTNESS_RATE * progress))
+        if progress > HARDENING[0] and self._examples.classes:
+            self._harden(float(np.interp(progress, HARDENING, (0, 1))))
         late = progress > LATE
         if self._sweeps % (MEASURE_LATE if late else MEASURE_EARLY) == 0:
-            self._measure(self._export(search))
+            size = self._measure(self._export(search))
+            if late and size <= self._budget and size <= MIDDLING_FOREST:
+                self._kept.append(self._finished())
         goal = min(self._budget, self.useful_luts) - self._overhead
-        search.floor, search.ceiling = (
-            (LATE_FLOOR * goal, goal) if late else (0.0, _with_slack(goal))
-        )
+        floor, ceiling = (LATE_FLOOR * goal, goal) if late else (0.0, _with_slack(goal))
+        search.set_terms(floor=floor, ceiling=ceiling)
         rows = LATE_WORKING_ROWS if late else WORKING_ROWS
         self._sweep(rows * PICTURE_ROWS if self._examples.pictures.size else rows)
         steer(search, AIM * goal)
+
+    def _harden(self, share: float) -> None:
+        search = self._search
+        search.set_terms(tie_break=TIE_BREAK)
+        if self._hardens:
+            step, self._hardness = search.terms.step / self._hardness, HARDNESS**share
+            search.set_terms(step=step * self._hardness, hopeless=HOPELESS * share)
 
     def _sweep(self, rows: int) -> None:
         search = self._search
@@ -251,10 +274,9 @@ class Trainer:
             self._pool, search, self._objective, rows, self._rng, self._map
         )
         if not self._is_table:
-            adapt_ridge(search, self._objective.noise(error) * self._pool.copies)
-        trees = len(search.voters)
-        new_trees = max(BATCH, int(NEW_TREES * trees), len(search.biases) - trees)
-        search.sweep(working, new_trees, self._rng, self._map)
+            row_weight = self._pool.size / len(working.fit.weights)
+            adapt_to_noise(search, self._objective.noise(error), self._pool.copies, row_weight)
+        search.sweep(working, self._rng)
 
     def _outputs(self, shard: Shard) -> NDArray:
         return shard.outputs(self._objective, self._search.scorer())
@@ -263,22 +285,22 @@ class Trainer:
         return self._objective.errors(self._outputs(shard), shard.targets(self._objective))
 
     def _export(self, search: Search) -> Forest:
-        return export_forest(search, self._literals, self._examples, self._objective)
+        return export_forest(search, self._literals, self._zoomed, self._objective)
 
     def _finished(self) -> Forest:
         """The forest as it would be if training ended now."""
         search = copy(self._search)
-        if self._examples.classes:
+        if self._examples.classes and not search.terms.hopeless:
             calibrate(search, self._pool.real[0], self._objective)
-        return self._judge.decided(self._export(search), self._sharpening * search.terms.step)
+        step = self._sharpening * search.terms.step / self._hardness
+        return self._judge.decided(self._export(search), step)
 
     def _measure(self, forest: Forest) -> float:
         """The real size. What the prices leave out of it is kept as the overhead."""
         size, self._budget = self._judge.size(forest)
-        usage = self._search.usage
-        usage.literal_luts[:] = self._prices(usage.uses)
-        self._search.set_terms()
-        self._overhead = size - self._search.luts
+        search = self._search
+        search.literal_luts = self._prices(search.uses[: len(self._literals)]).astype(float)
+        self._overhead = size - search.luts
         return size
 
 

@@ -1,35 +1,22 @@
 """Choosing which scores a tree votes for, and how strongly."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from gatewood.models.forest import softmax, squares
 from gatewood.models.forest.fit import Fit
+from gatewood.models.forest.terms import Terms
 from gatewood.models.kernels import kernel
-
-
-class Terms(NamedTuple):
-    step: float
-    """The score that a weight of one stands for."""
-    lut_price: float
-    """The loss that a LUT must save."""
-    ridge: float = 0.0
-    """The loss that a vote must save, for each unit of its square."""
-    exactness: float = 0.0
-    """From 0 to 1: see `shapes.tree_luts`."""
-    whole_biases: bool = False
-
 
 CLASS_WEIGHTS = (-4, -2, -1, 0, 1, 2, 4)
 _SIZES = {a | b for a in 1 << np.arange(12) for b in (0, a >> 1, a >> 2)}
 QUANTITY_WEIGHTS = np.array(sorted({0, *_SIZES, *(-size for size in _SIZES)}))
-VOTE_LUTS = 1.4
+VOTE_LUTS = 1.35
 """What one more bit into a tree of adders takes, on average."""
-INVERTER_LUTS = 1.0
-SCORE_BIT_LUTS = 2.5
-"""Each bit of a class's score is compared and passed on in the argmax."""
+INVERTER_LUTS = 0.5
+SCORE_BIT_LUTS, FREE_BITS = 2.0, 2
+"""Each bit of a class's score is compared and passed on in the argmax. The first few need no
+adders, which makes up for that."""
 MOST_BIAS_MOVE = 4.0
 """In steps. The estimate of a bias holds only nearby."""
 LEAST_BIAS_GAIN = 0.25
@@ -38,7 +25,7 @@ LEAST_BIAS_GAIN = 0.25
 
 @kernel
 def votes_luts(weights: NDArray) -> float:
-    """Each set bit of a vote enters an adder, and votes of both signs need an inverter."""
+    """Each set bit of a vote enters an adder, and votes of both signs may need an inverter."""
     luts, positive, negative = 0.0, False, False
     for weight in weights:
         size = abs(weight)
@@ -50,7 +37,20 @@ def votes_luts(weights: NDArray) -> float:
 @kernel
 def score_luts(span: int, classes: int) -> float:
     """The price of a class whose score can take `span` + 1 values. Two classes need no argmax."""
-    return SCORE_BIT_LUTS * np.log2(1.0 + span) * (classes > 2)
+    return SCORE_BIT_LUTS * max(np.log2(1.0 + span) - FREE_BITS, 0.0) * (classes > 2)
+
+
+@kernel
+def ballot_luts(weights: NDArray) -> float:
+    """Of all votes, given a row of weights for each gate."""
+    luts, spans = 0.0, np.zeros(weights.shape[1], np.int64)
+    for row in weights:
+        luts += votes_luts(row)
+        for score in range(len(spans)):
+            spans[score] += abs(row[score])
+    for span in spans:
+        luts += score_luts(span, len(spans))
+    return luts
 
 
 @kernel

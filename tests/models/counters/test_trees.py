@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from gatewood.models.counters.circuit import majority, nearest_level
 from gatewood.models.counters.coder import Coder, level_code
+from gatewood.models.counters.postfix import firing
 from gatewood.models.counters.pruning import prunings
 from gatewood.models.counters.tree import AdaptiveTree
 from gatewood.models.counters.tree_kernels import AND, LEFT, OR, RIGHT, Responsibility
 from gatewood.models.counters.walks import random_walk
 from gatewood.models.encoding.fields import NumericField
 from gatewood.models.errors import InputError
-from gatewood.models.forest.trees import firing
 from gatewood.models.levels import quantised
 from gatewood.models.logic.netlist import Netlist
 

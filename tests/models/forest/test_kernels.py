@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from random_models import random_forest
+from scipy import special
 
-from gatewood.models.forest import bitslice, calibration, sampling, softmax, squares, trees
+from gatewood.models.forest import bitslice, calibration, sampling, softmax, squares, tables
 from gatewood.models.forest.fit import Fit
 from gatewood.models.forest.literals import AtLeast
+from gatewood.models.forest.transposing import transpose, transposed
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -28,102 +30,100 @@ def test_a_field_of_32_bits_is_compared_whole():
     assert np.array_equal(bits_of(planes), [literal.holds(codes[0]) for literal in literals])
 
 
-def random_tree(rng, leaves, literals):
-    if leaves == 1:
-        return [int(rng.integers(2 * literals))]
-    left = int(rng.integers(1, leaves))
-    children = random_tree(rng, left, literals) + random_tree(rng, leaves - left, literals)
-    return [*children, rng.choice([trees.AND, trees.OR])]
-
-
-@given(seeds, st.integers(1, 130))
-def test_transposition(seed, height):
-    planes = random_planes(np.random.default_rng(seed), height, 2)
-    assert (bits_of(bitslice.transpose(planes))[:, :height] == bits_of(planes).T).all()
-
-
-@given(seeds, st.integers(1, 40))
-def test_a_tree_and_its_packed_gates_agree_with_a_stack_machine(seed, leaves):
+@given(seeds, st.integers(1, 130), st.integers(1, 20))
+def test_transposition(seed, height, words):
     rng = np.random.default_rng(seed)
-    planes, tree = random_planes(rng, 9, 4), np.array(random_tree(rng, leaves, 9), np.int32)
-    stack = []
-    for node in tree:
-        if node >= 0:
-            stack.append(~planes[node // 2] if node % 2 else planes[node // 2])
-        else:
-            a, b = stack.pop(), stack.pop()
-            stack.append(a & b if node == trees.AND else a | b)
-    gates = trees.packed(tree, len(planes))
-    assert (trees.node_values(tree, planes)[-1] == stack[0]).all()
-    assert (bitslice.run_gates(gates, planes)[-1] == stack[0]).all()
-    assert len(gates) <= max(1, leaves // 2)
+    planes = random_planes(rng, height, words)
+    assert (bits_of(transposed(planes))[:, :height] == bits_of(planes).T).all()
+    lines, places = rng.integers(height, size=70), np.flatnonzero(rng.random(64 * words) < 0.3)
+    picked = np.empty((len(places), 2), np.uint64)
+    transpose(planes, lines, places, picked)
+    assert (bits_of(picked)[:, :70] == bits_of(planes)[lines][:, places].T).all()
 
 
-def test_a_run_of_one_gate_packs_with_no_waste():
-    run = np.array(
-        [0] + [node for leaf in range(1, 13) for node in (2 * leaf, trees.AND)], np.int32
-    )
-    assert len(trees.packed(run, 13)) == 4
-
-
-@given(seeds, st.integers(1, 12))
-def test_sampled_sums_are_exact_where_every_row_is_drawn_once(seed, words):
+@given(seeds, st.integers(0, 700))
+def test_bits_are_counted_exactly_even_where_all_are_set(seed, count):
     rng = np.random.default_rng(seed)
-    planes, rows = random_planes(rng, 512, words), random_planes(rng, words)
-    planes[0] = ~np.uint64(0)
-    rows |= np.uint64(0 if seed % 2 else 2**64 - 1)
-    costs = rng.choice([-1, 1], 64 * words).astype(np.float32)
-    sample = sampling.draw(bitslice.transpose(planes), costs, words)
-    sums, scratch = np.zeros(512, np.int16), np.empty(64 * words + 2, np.uint32)
-    total = sampling.add_costs(sample, rows, sums, scratch, np.empty((8, 8), np.uint64))
-    wanted = bits_of(planes) @ (costs * bits_of(rows))
-    assert total == costs @ bits_of(rows)
-    assert sums.tolist() == [wanted[sampling.place_of_lane(lane, 512)] for lane in range(512)]
+    rows = random_planes(rng, 41, 16)
+    rows[:, 3], rows[-1] = ~np.uint64(0), 0
+    drawn, sums = rng.integers(40, size=count + 2), np.empty(1024, np.int16)
+    sampling.count_bits(rows, (16 * drawn).astype(np.uint32), count, sums, np.empty(128, np.uint64))
+    assert (sums == sampling.in_lanes(bits_of(rows)[drawn[:count]].sum(axis=0))).all()
 
 
-def test_firing_costs_and_moves_follow_the_cross_entropy():
+@given(seeds)
+def test_a_row_is_drawn_once_for_each_unit_of_its_cost(seed):
+    costs = np.random.default_rng(seed).normal(size=200).astype(np.float32)
+    draws = np.empty(int(np.abs(costs).sum() / 0.4) + 2, np.uint32)
+    times = np.bincount(draws[: sampling.draw(costs, 0.4, draws)], minlength=200)
+    assert np.abs(times - np.abs(costs) / 0.4).max() < 1.001
+
+
+@pytest.mark.parametrize(
+    ("function", "repeats"),
+    [
+        (lambda a, b, c, d: a & ~b | c & d, 0),
+        (lambda a, b, c, d: a & b | ~a & c, 1),
+        (lambda a, b, c, d: a ^ b, 2),
+        (lambda a, b, c, d: a & b | c & (a | b), 2),
+    ],
+)
+def test_the_leaves_that_known_functions_repeat(function, repeats):
+    assert tables.repeated_leaves()[function(*tables.INPUT_TABLES)] == repeats
+
+
+@given(seeds, st.integers(1, 4), st.sampled_from([0, 0.3, 5]))
+def test_the_best_table_is_the_least_of_all(seed, width, price):
+    costs, repeats = np.random.default_rng(seed).normal(size=16), tables.repeated_leaves()
+    cells = np.arange(2**16)[:, None] >> np.arange(16) & 1
+    totals = cells[:, : 2**width] @ costs[: 2**width] + price * repeats
+    totals[(cells != cells[:, np.arange(16) % 2**width]).any(axis=1)] = np.inf
+    best = tables.best_table(costs, width, repeats, np.float32(price))
+    assert totals[best] == pytest.approx(totals.min(), abs=1e-4)
+
+
+@pytest.mark.parametrize("hopeless", [0, 0.3])
+def test_costs_and_shifts_follow_the_loss_of_classes(hopeless):
     rng = np.random.default_rng(0)
-    logits, fired = rng.normal(size=(3, 64)), rng.integers(0, 2, 64).astype(np.uint8)
-    targets, votes = (
-        np.eye(3, dtype=np.float32)[:, rng.integers(3, size=64)],
-        np.float32([2, 0, -1]),
-    )
+    logits, shifts = rng.normal(size=(2, 3, 64)).astype(np.float32)
+    targets = np.eye(3, dtype=np.float32)[rng.integers(3, size=64)].T.copy()
+    weights, where = rng.uniform(1, 3, 64).astype(np.float32), rng.integers(2, size=64, dtype="u1")
+    shifts[2], moved = 0, np.arange(2)
 
-    def losses(logits):
-        return np.log(np.exp(logits).sum(axis=0)) - (targets * logits).sum(axis=0)
+    def hopes(logits):
+        return (targets * special.softmax(logits, axis=0)).sum(axis=0) + np.float32(hopeless)
 
-    odds = np.exp(logits + votes[:, None] * fired).astype(np.float32)
-    fit = Fit(odds, odds.sum(axis=0), targets.copy(), np.ones(64, np.float32))
-    expected = losses(logits + votes[:, None]) - losses(logits)
-    assert softmax.firing_costs(fit, fired, votes, votes) == pytest.approx(expected, abs=1e-4)
+    odds, costs = np.exp(logits), np.empty(64, np.float32)
+    fit = Fit(odds, odds.sum(axis=0), targets * weights, weights, hopeless / hopes(logits))
+    softmax.shift_costs(fit, moved, shifts, costs)
+    rises = weights * np.log(hopes(logits) / hopes(logits + shifts))
+    assert costs == pytest.approx(rises, abs=1e-3)
 
-    removal, rise = np.outer(votes, np.float32([0, -1, 0])), -expected @ fired
-    assert not softmax.move_if_cheaper(fit, fired, fired, removal, rise - 0.01)
-    assert softmax.move_if_cheaper(fit, fired, fired, removal, rise + 0.01)
-    assert fit.outputs == pytest.approx(np.exp(logits), rel=1e-4)
+    softmax.shift(fit, moved, shifts, costs, where)
+    logits += shifts * where
+    assert fit.outputs / fit.totals == pytest.approx(special.softmax(logits, axis=0), rel=1e-3)
+    assert fit.despair == pytest.approx(hopeless / hopes(logits), abs=1e-3)
 
 
-def test_firing_costs_moves_and_the_parabola_follow_the_squared_error():
+def test_costs_shifts_and_the_parabola_follow_the_squared_error():
     rng = np.random.default_rng(0)
-    silent, truth, weights = rng.random((3, 64), np.float32)
-    fired, vote = rng.integers(0, 2, 64).astype(np.uint8), np.float32([0.7])
+    estimates, truth, weights, shifts = rng.random((4, 64), np.float32)
+    fired, costs = rng.integers(0, 2, 64).astype(np.uint8), np.empty(64, np.float32)
 
     def losses(estimates):
         return weights * (estimates - truth) ** 2 / 2
 
-    fit = Fit((silent + vote * fired)[None], weights, (weights * truth)[None], weights)
-    expected = losses(silent + vote) - losses(silent)
-    assert squares.firing_costs(fit, fired, vote, vote) == pytest.approx(expected, abs=1e-5)
+    fit = Fit(estimates[None].copy(), weights, (weights * truth)[None], weights, 0 * weights)
+    squares.shift_costs(fit, shifts, costs)
+    assert costs == pytest.approx(losses(estimates + shifts) - losses(estimates), abs=1e-5)
 
     excess, share, slope, bend = squares.parabola(fit, fired)
-    centred = fit.outputs[0] - excess
+    centred = estimates - excess
     rise = (losses(centred + 0.3 * (fired - share)) - losses(centred)).sum()
     assert 0.3 * (slope + bend * 0.15) == pytest.approx(rise, rel=1e-3)
 
-    removal, rise = np.outer(vote, np.float32([0, -1, 0])), -expected @ fired
-    assert not squares.move_if_cheaper(fit, fired, fired, removal, rise - 0.01)
-    assert squares.move_if_cheaper(fit, fired, fired, removal, rise + 0.01)
-    assert fit.outputs[0] == pytest.approx(silent, abs=1e-6)
+    squares.shift(fit, shifts, fired)
+    assert fit.outputs[0] == pytest.approx(estimates + shifts * fired, abs=1e-6)
 
 
 def test_calibration_undoes_a_lean_toward_the_common_class():

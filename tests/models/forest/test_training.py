@@ -38,6 +38,11 @@ def test_a_budget_is_a_ceiling_that_is_well_used(luts, accuracy):
     assert classifier.score(X[1::2], y[1::2]) >= accuracy
 
 
+def test_ten_classes_in_80_luts_are_all_answered():
+    answers = quick(80).fit(X[::2], y[::2]).predict(X[1::2])
+    assert min(np.mean(answers[y[1::2] == digit] == digit) for digit in range(10)) > 0.5
+
+
 @pytest.mark.parametrize(("classes", "trees"), [(2, 40), (10, 50), (40, 60)])
 def test_synthesis_stays_within_the_margin_that_stands_in_for_it(classes, trees):
     forest = random_forest(classes, classes, trees)

@@ -1,4 +1,4 @@
-"""Trees of AND and OR gates over literals, as the trainer holds them.
+"""Trees of AND and OR gates over literals, as pruning holds them.
 
 A tree is an array in postfix order, so each subtree is a slice that ends in its root. A leaf is
 twice its literal's index, plus one for the complement.
@@ -21,20 +21,6 @@ def starts(tree: Tree) -> NDArray[np.int64]:
     for node in range(len(tree)):
         first[node] = node if tree[node] >= 0 else first[first[node - 1] - 1]
     return first
-
-
-@kernel
-def spliced(tree: Tree, start: int, end: int, first: int, second: int, count: int) -> Tree:
-    """The tree with the first `count` of two nodes in place of tree[start:end]."""
-    result = np.empty(len(tree) - (end - start) + count, np.int32)
-    for node in range(len(result)):
-        if node < start:
-            result[node] = tree[node]
-        elif node < start + count:
-            result[node] = first if node == start else second
-        else:
-            result[node] = tree[node - count + end - start]
-    return result
 
 
 @kernel
