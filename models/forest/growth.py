@@ -8,7 +8,8 @@ PATIENCE, PATIENCE_LUTS = 2.5, 40
 SMOOTHING = 3
 """The mean of so many sweeps keeps a lucky one from ending the growth."""
 MOST_LOSS = 0.02
-"""Few rows can tell little apart, so a smaller forest's error must also be within this share."""
+"""Few rows can tell little apart, so a smaller forest's error must also be within this share.
+Where noise makes up most of the error, it is a share of what growth has gained."""
 
 
 class LearningCurve:
@@ -35,7 +36,8 @@ class LearningCurve:
         best = self._errors[self._best(0)]
         losses = np.array(self._errors) - best
         chance = losses.std(axis=1) / len(best) ** 0.5
-        as_good = losses.mean(axis=1) <= np.minimum(chance, MOST_LOSS * best.mean())
+        means = losses.mean(axis=1)
+        as_good = means <= np.minimum(chance, MOST_LOSS * min(best.mean(), means.max()))
         return float(np.array(self._sizes)[as_good].min())
 
     def _best(self, start: int) -> int:

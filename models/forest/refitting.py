@@ -56,10 +56,13 @@ class Workbench(NamedTuple):
 
 
 @kernel
-def _waiting(bench: Workbench, source: int, level: int) -> float:
-    """In LUTs, the price of reading a signal that is not at the level just below a gate."""
-    levels = abs(bench.network.depths[source] - level) * (source != NOTHING)
-    return levels * bench.terms.wait_price / bench.terms.lut_price
+def _wire_luts(bench: Workbench, gate: NDArray, source: int, level: int) -> float:
+    """In LUTs, the price of the wire from `source` into a gate whose inputs are at this `level`."""
+    depth, others = bench.network.depths[source], bench.network.uses[source]
+    for slot in range(TABLE):
+        others -= gate[slot] == source
+    price = bench.terms.wait_price * abs(depth - level) * (source != NOTHING)
+    return (price + bench.terms.share_price * (depth > 0 and others > 0)) / bench.terms.lut_price
 
 
 @kernel
@@ -69,10 +72,15 @@ def _prices(bench: Workbench, gate: NDArray, level: int, deepest: int) -> tuple[
     uses, depths = network.uses, network.depths
     offered, own = np.empty(signals.size, np.float32), np.empty(TABLE)
     wait = bench.terms.wait_price / bench.terms.lut_price
+    share = bench.terms.share_price / bench.terms.lut_price
     for lane, signal in enumerate(signals):
         is_gone = (depths[signal] > 0) & (uses[signal] == 0)
         is_barred = is_gone | (places[signal] >= 0) | (depths[signal] > deepest)
-        offered[lane] = BARRED if is_barred else wait * abs(depths[signal] - level)
+        offered[lane] = (
+            BARRED
+            if is_barred
+            else wait * abs(depths[signal] - level) + share * (depths[signal] > 0)
+        )
     count_inputs(network, gate, np.int64(-1))
     for lane, signal in enumerate(signals):
         if not uses[signal] and offered[lane] < BARRED:
@@ -80,9 +88,10 @@ def _prices(bench: Workbench, gate: NDArray, level: int, deepest: int) -> tuple[
                 price_of_use(network, signal) if depths[signal] else network.luts[signal]
             )
     for slot in range(TABLE):
-        source = np.int64(gate[slot])
-        own[slot] = price_of_use(network, source) + _waiting(bench, source, level)
+        own[slot] = price_of_use(network, np.int64(gate[slot]))
     count_inputs(network, gate, np.int64(1))
+    for slot in range(TABLE):
+        own[slot] += _wire_luts(bench, gate, np.int64(gate[slot]), level)
     return offered, own
 
 
@@ -119,7 +128,8 @@ def _better_gate(
         rise += sums[0, cell] if gate[TABLE] >> cell & 1 else -sums[1, cell]
     for slot in range(TABLE):
         now, was = np.int64(gate[slot]), np.int64(old[slot])
-        rise += terms.lut_price * (_waiting(bench, now, level) - _waiting(bench, was, level))
+        dearer = _wire_luts(bench, old, now, level) - _wire_luts(bench, old, was, level)
+        rise += terms.lut_price * dearer
     return gate, rise
 
 

@@ -14,7 +14,8 @@ LARGEST_VOTES = 0.7
 """The step is right when the smallest votes are this many times as common as the largest."""
 FULL_CROWDING = 0.2
 """The excess, as a share of all votes, at which the step changes fastest."""
-RIDGE, FEW_VOTES, REPEAT, WAIT_LUTS = 2.0, 10, 3.0, 0.25
+RIDGE, FEW_VOTES, REPEAT, WAIT_LUTS = 1.5, 10, 3.0, 0.25
+SHARING, SHARED_LUTS = 5.0, 2.0
 """See `adapt_to_noise`."""
 
 
@@ -41,12 +42,14 @@ def adapt_to_noise(search: Search, noise: float, copies: float, row_weight: floa
     The pool has so many `copies` of each real row, and a row of a sweep stands for `row_weight` of
     the pool's. The price of a vote's square grows with the votes for each score, and fades below a
     few. So a larger forest spreads the same scores over more trees, and does not learn more noise.
+    Sharing a gate has a price only where LUTs are so cheap that saving some is not worth the risk.
     """
     scores = len(search.biases) - (len(search.biases) == 2)
     votes, chance = np.count_nonzero(search.weights) / scores, noise * row_weight
     search.set_terms(
         ridge=RIDGE * noise * copies * votes**2 / (votes + FEW_VOTES),
         repeat_price=REPEAT * noise * copies,
+        share_price=max(0, SHARING * noise * copies - SHARED_LUTS * search.terms.lut_price),
         least_gain=chance,
         # A flip-flop is worth only what is lost in that chance anyway.
         wait_price=min(chance, WAIT_LUTS * search.terms.lut_price),

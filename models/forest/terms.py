@@ -17,6 +17,8 @@ class Terms(NamedTuple):
     """Of each leaf that a gate's function needs beyond one for each input."""
     wait_price: float = 0.0
     """Of each level that a wire skips, where it takes a flip-flop."""
+    share_price: float = 0.0
+    """Of reading a gate that has another use, since trees that share it share its errors."""
     least_gain: float = 0.0
     """A gate stays as it is for less, which the choice of rows alone could offer."""
     exactness: float = 0.0

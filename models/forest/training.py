@@ -53,7 +53,7 @@ ALLOWANCE = 1.25
 """A forest that stops growing settles at this many times its useful size, as it gains rows."""
 SMALL_FOREST, MIDDLING_FOREST = 100, 500
 """In LUTs. The best states of the first are kept all along, and of the second in late sweeps."""
-GATE_VISITS, SWEEP_VISITS, FULL_EFFORT_ROWS = 50_000, 100, 2000
+GATE_VISITS, SWEEP_VISITS, FULL_EFFORT_ROWS = 32_000, 50, 2000
 SWEEPS = (40, 320)
 """Settling takes about `GATE_VISITS`, or fewer on few rows, in a number of sweeps between these.
 A sweep's own work counts as `SWEEP_VISITS`."""
@@ -64,6 +64,9 @@ HARDENING = (0.5, 0.9)
 TIE_BREAK, HOPELESS, HARDNESS = 0.5, 0.3, 1.5
 """Between these shares of settling, the loss comes to resemble the count of wrong answers: it knows
 who wins a tie, gives up hopeless rows, and takes a vote as so many times as sure."""
+TIGHT_PRICE = 5.0
+"""A budget is tight if a LUT's price is above this loss on the real rows. In a forest with LUTs to
+spare, a row that is given up is only learned by heart instead."""
 EXACTNESS_RATE, MOST_EXACTNESS = 1.1, 0.9
 """Prices are nearly the real gates' before the late sweeps. An input keeps a little of its own
 price, lest idle ones fill every gate."""
@@ -109,11 +112,11 @@ class Trainer:
         self._objective: Objective = (
             Classification(labels, classes) if classes else Regression(labels)
         )
-        self._hardens = (
+        self._may_harden = (
             len(classes) > 2 and aim == NO_AIM and not (self._is_table or rare_classes(labels).size)
         )
         """Only where the answer is all that counts, and no class would be given up whole."""
-        self._hardness, step = 1.0, self._objective.first_step
+        self._is_tight, self._hardness, step = False, 1.0, self._objective.first_step
         self._first_goal = CLASS_LUTS * max(2, len(classes)) + TREE_LUTS
         terms = Terms(step, float(FIRST_SAVING * self._objective.blind_loss / self._first_goal))
         self._search = Search(prices, self._objective.scores / step, terms)
@@ -244,7 +247,9 @@ class Trainer:
         if progress > BIASES_WHOLE and self._examples.classes and not search.terms.whole_biases:
             round_biases(search)
         search.set_terms(exactness=min(MOST_EXACTNESS, EXACTNESS_RATE * progress))
-        if progress > HARDENING[0] and self._examples.classes:
+        if progress <= HARDENING[0]:
+            self._is_tight = search.terms.lut_price > TIGHT_PRICE * self._pool.copies
+        elif self._examples.classes:
             self._harden(float(np.interp(progress, HARDENING, (0, 1))))
         late = progress > LATE
         if self._sweeps % (MEASURE_LATE if late else MEASURE_EARLY) == 0:
@@ -261,7 +266,7 @@ class Trainer:
     def _harden(self, share: float) -> None:
         search = self._search
         search.set_terms(tie_break=TIE_BREAK)
-        if self._hardens:
+        if self._may_harden and self._is_tight:
             step, self._hardness = search.terms.step / self._hardness, HARDNESS**share
             search.set_terms(step=step * self._hardness, hopeless=HOPELESS * share)
 
