@@ -76,11 +76,8 @@ def _prices(bench: Workbench, gate: NDArray, level: int, deepest: int) -> tuple[
     for lane, signal in enumerate(signals):
         is_gone = (depths[signal] > 0) & (uses[signal] == 0)
         is_barred = is_gone | (places[signal] >= 0) | (depths[signal] > deepest)
-        offered[lane] = (
-            BARRED
-            if is_barred
-            else wait * abs(depths[signal] - level) + share * (depths[signal] > 0)
-        )
+        wire = wait * abs(depths[signal] - level) + share * (depths[signal] > 0)
+        offered[lane] = BARRED if is_barred else wire
     count_inputs(network, gate, np.int64(-1))
     for lane, signal in enumerate(signals):
         if not uses[signal] and offered[lane] < BARRED:

@@ -54,7 +54,7 @@ ALLOWANCE = 1.25
 SMALL_FOREST, MIDDLING_FOREST = 100, 500
 """In LUTs. The best states of the first are kept all along, and of the second in late sweeps."""
 GATE_VISITS, SWEEP_VISITS, FULL_EFFORT_ROWS = 32_000, 50, 2000
-SWEEPS = (40, 320)
+SWEEPS = (28, 320)
 """Settling takes about `GATE_VISITS`, or fewer on few rows, in a number of sweeps between these.
 A sweep's own work counts as `SWEEP_VISITS`."""
 STEP_FIXED, BIASES_WHOLE, LATE = 0.4, 0.7, 0.8
@@ -76,7 +76,7 @@ TRIM_MARGIN, TRIM_PRICE_RISE, TRIM_TRIES = 0.5, 1.15, 3
 """Trimming aims this many LUTs under the budget, and raises the price until something gives.
 After each so many tries, it will save one LUT more than it must."""
 WORKING_ROWS = 16384
-LATE_WORKING_ROWS = 3 * WORKING_ROWS
+LATE_WORKING_ROWS = 2 * WORKING_ROWS
 """The noise of a small working set shakes gates out of poor shapes. A large one then cools them."""
 MOST_THREADS = 8
 REFRESH_SWEEPS = 2

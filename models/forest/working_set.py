@@ -52,11 +52,9 @@ def working_set(
     parts = [shard.targets(objective, pick) for shard, pick in zip(shards, picks, strict=True)]
     targets = np.pad(objective.smoothed(np.hstack(parts)), ((0, 0), padding))
     despair = _despair(outputs, targets, search.terms.hopeless)
-    fit, error = (
-        Fit(outputs, outputs.sum(axis=0), targets * weights, weights, despair),
-        errors.mean(),
-    )
-    return Rows(literals, planes, offered, fit, objective.initial_weight(error)), float(error)
+    fit = Fit(outputs, outputs.sum(axis=0), targets * weights, weights, despair)
+    error = float(errors.mean())
+    return Rows(literals, planes, offered, fit, objective.initial_weight(error)), error
 
 
 def _picked_planes(

@@ -19,10 +19,8 @@ def random_tree(rng, leaves, literals):
 @given(st.integers(0, 2**32 - 1), st.integers(1, 40))
 def test_a_tree_and_its_packed_gates_agree_with_a_stack_machine(seed, leaves):
     rng = np.random.default_rng(seed)
-    planes, tree = (
-        rng.integers(0, 2**64, (9, 4), np.uint64),
-        np.array(random_tree(rng, leaves, 9), np.int32),
-    )
+    planes = rng.integers(0, 2**64, (9, 4), np.uint64)
+    tree = np.array(random_tree(rng, leaves, 9), np.int32)
     stack = []
     for node in tree:
         if node >= 0:
