@@ -94,7 +94,7 @@ def test_the_command_simulates_vhdl_and_sees_one_flipped_gate(ghdl, tmp_path, mo
 
     def write_flawed(design, name, folder):
         source = write_vhdl(design, name, folder)
-        driver = r"(literal_out <=) (.*);"
+        driver = r"(literal0_out <=) (.*);"
         text, flips = re.subn(driver, r"\1 \2 xor (y - y + 1);", source.read_text())
         assert flips == 1
         source.write_text(text)
