@@ -38,7 +38,7 @@ from gatewood.models.kernels import kernel
 
 MOST_DEPTH = 4
 """In gates. Deeper forests are hardly better, and take more flip-flops and time."""
-BARRED = 1e9
+BARRED, SMALL_LUTS = 1e9, 2.0
 INERTIA = 0.02
 """In LUTs. Where the rows say next to nothing, a cell keeps the output that it mostly had."""
 
@@ -101,11 +101,14 @@ def _better_gate(
     deepest: int,
     fill: bool,
     shake: bool,
+    room: float,
 ) -> tuple[NDArray, float]:
     """A gate for a signal's place, and the rise in the loss with all prices but the LUTs'."""
     planes, terms, old = bench.network.planes, bench.terms, bench.network.gates[signal]
     gate, level = old.copy(), bench.network.depths[signal] - 1
     offered, own = _prices(bench, old, level, deepest)
+    # An input may make way for another, and small sums are left to the final judgement.
+    room = max(room, 0) + own.sum() + own.max() + SMALL_LUTS
     if shake:
         first = np.random.randint(TABLE)
         for lane in range(offered.size):
@@ -113,7 +116,7 @@ def _better_gate(
         for slot in first, (first + np.random.randint(1, TABLE)) % TABLE:
             gate[slot], own[slot] = NOTHING, 0
     fills = max(0, TABLE - 1 - width_of(gate)) * fill
-    choose_inputs(planes, bench.offer, terms, rows, costs, offered, gate, own, fills)
+    choose_inputs(planes, bench.offer, terms, rows, costs, offered, gate, own, fills, room)
     width = gather_inputs(gate)
     sums, totals = cell_costs(planes, gate, planes[signal], rows, costs), np.empty(CELLS)
     for cell in range(1 << width):
@@ -148,7 +151,8 @@ def refit_gate(
         scores = try_flip(network, terms.step, effect, gates, felt)
         find_costs(bench.fit, effect, scores)
         rows, costs = costs_of_being_high(effect, felt, present)
-        gate, more = _better_gate(bench, signal, rows, costs, MOST_DEPTH - 1 - height, fill, shake)
+        deepest, room = MOST_DEPTH - 1 - height, terms.ceiling - size - luts
+        gate, more = _better_gate(bench, signal, rows, costs, deepest, fill, shake, room)
         luts += redefine(network, signal, gate, terms.exactness)
         made = is_worth(terms, rise + more + terms.least_gain, luts, size)
         if made:

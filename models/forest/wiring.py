@@ -173,11 +173,13 @@ def choose_inputs(
     gate: NDArray,
     luts: NDArray,
     fills: int,
+    room: float,
 ) -> None:
     """Fill so many of a gate's unused inputs, and then make the best exchanges.
 
-    `lane_luts` and `luts` have what each signal on offer, and each input, adds. A gate's first
-    inputs seldom gain by themselves, so filling goes by impurity, as a decision tree's splits do.
+    `lane_luts` and `luts` have what each signal on offer, and each input, adds, and `room` what
+    all inputs may. A gate's first inputs seldom gain by themselves, so filling goes by impurity, as
+    a decision tree's splits do.
     """
     mass = total_size(costs)
     unit = min(max(DRAW_LUTS * terms.lut_price, mass / DRAWS[1]), mass / DRAWS[0])
@@ -196,6 +198,9 @@ def choose_inputs(
             if dropped >> slot & 1:
                 _note_input(cells, drawn, planes[gate[slot]], slot)
         counts = _count(offer, drawn, cells)
+        left = np.float32(room - luts[0] - luts[1] - luts[2] - luts[3])
+        for lane in range(prices.size):
+            prices[lane] = np.int16(HIGHEST_PRICE) if lane_luts[lane] > left else prices[lane]
         if move < fills:
             dropped, choice = _first_unused(gate), _purest(counts, prices)
         else:

@@ -67,6 +67,13 @@ def test_the_smallest_budget_keeps_a_tree(seed):
     assert classifier.score(X[1::2], y[1::2] < 5) > 0.75
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_budget_with_room_for_one_dear_comparison_takes_it(seed):
+    rows = np.random.default_rng(0).integers(0, 16, (200, 2))
+    labels = rows.sum(axis=1) > 15
+    assert quick(20, inputs="int32", random_state=seed).fit(rows, labels).score(rows, labels) > 0.7
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_decision_function_is_each_bias_plus_its_votes(classes):
     rows, labels = X[y < classes], y[y < classes]
