@@ -63,10 +63,10 @@ def measure(path: Path, luts: int, seed: int, args: argparse.Namespace) -> dict:
 
 
 def summarise(runs: list[dict]) -> pd.DataFrame:
-    """The mean over the seeds, beside TreeLUT's figures where the budget is a quarter of one."""
+    """The mean over the seeds, beside TreeLUT's figures where the budget is a sixth of one."""
     groups = pd.DataFrame(runs).groupby(["data", "budget"])
     table = groups.mean().assign(least=groups["score"].min(), most=groups["score"].max())
-    peers = [(name, luts // 4, luts, 100 * accuracy) for name, accuracy, luts in TREELUT]
+    peers = [(name, luts // 6, luts, 100 * accuracy) for name, accuracy, luts in TREELUT]
     columns = ["data", "budget", "peer_luts", "peer_score"]
     return table.reset_index().merge(pd.DataFrame(peers, columns=columns), how="left")
 
@@ -99,7 +99,7 @@ def plot(table: pd.DataFrame, pictures: list[tuple[str, str, str]]) -> Figure:
         points = [(int(luts.replace(",", "")), float(y)) for of, luts, y in pictures if of == name]
         label = "Gatewood picture,\na pixel a clock"
         axes.plot([x for x, _ in points], [y for _, y in points], "*-", markersize=10, label=label)
-        axes.set(title=name, xscale="log", xlim=(70, 16_000))
+        axes.set(title=name, xscale="log", xlim=(55, 16_000))
         axes.set_xticks([100, 1000, 10_000], ["100", "1,000", "10,000"])
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.margins(y=0.15)
@@ -127,7 +127,7 @@ def main() -> None:
         "runs",
         nargs="*",
         metavar="NAME:LUTS",
-        help="default: a quarter of each of TreeLUT's sizes, for the table and plot in docs",
+        help="default: a sixth of each of TreeLUT's sizes, for the table and plot in docs",
     )
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--sim", nargs="*", default=["icarus"], choices=["icarus", "verilator"])
@@ -138,7 +138,7 @@ def main() -> None:
     )
     parser.add_argument("--save", type=Path, metavar="DIR", help="keep the models")
     args = parser.parse_intermixed_args()
-    runs = [run.split(":") for run in args.runs] or [(name, luts // 4) for name, _, luts in TREELUT]
+    runs = [run.split(":") for run in args.runs] or [(name, luts // 6) for name, _, luts in TREELUT]
     jobs = [
         delayed(measure)(data_file(args.folder, name), int(luts), seed, args)
         for name, luts in sorted(runs, key=lambda run: -int(run[1]))

@@ -36,7 +36,7 @@ def test_a_fetched_set_is_split_and_keeps_its_categories(
 def test_the_table_and_the_plot_are_published(script, tmp_path):
     size = script("forest_size")
     runs = [
-        {"data": name, "budget": luts // 4, "seed": seed, "luts": luts // 5, "seconds": 1}
+        {"data": name, "budget": luts // 6, "seed": seed, "luts": luts // 5, "seconds": 1}
         | {"score": 100 * accuracy + seed}
         for name, accuracy, luts in size.TREELUT
         for seed in range(3)
