@@ -17,6 +17,8 @@ FULL_CROWDING = 0.2
 RIDGE, FEW_VOTES, REPEAT, WAIT_LUTS = 1.5, 10, 3.0, 0.25
 SHARING, SHARED_LUTS = 5.0, 2.0
 """See `adapt_to_noise`."""
+PLAIN_SHARE, PLAIN_REPEAT = 5.0, 0.5
+"""In LUTs, what a program pays for a shared gate, which it cannot skip, and a repeated input."""
 
 
 def reprice(search: Search, factor: float) -> None:
@@ -53,6 +55,15 @@ def adapt_to_noise(search: Search, noise: float, copies: float, row_weight: floa
         least_gain=chance,
         # A flip-flop is worth only what is lost in that chance anyway.
         wait_price=min(chance, WAIT_LUTS * search.terms.lut_price),
+    )
+
+
+def keep_plain(search: Search) -> None:
+    terms = search.terms
+    search.set_terms(
+        share_price=terms.share_price + PLAIN_SHARE * terms.lut_price,
+        repeat_price=terms.repeat_price + PLAIN_REPEAT * terms.lut_price,
+        wait_price=0,
     )
 
 

@@ -25,6 +25,7 @@ from gatewood.models.forest.steering import (
     LEAST_PRICE,
     adapt_step,
     adapt_to_noise,
+    keep_plain,
     reprice,
     round_biases,
     steer,
@@ -89,7 +90,11 @@ PICTURE_SWEEPS, PICTURE_ROWS = 4, 3
 
 
 class Trainer:
-    def __init__(self, examples: Examples, sizer: Sizer, seed: int, aim: Aim = NO_AIM) -> None:
+    def __init__(
+        self, examples: Examples, sizer: Sizer, seed: int, aim: Aim = NO_AIM, plain: bool = False
+    ) -> None:
+        """A `plain` forest avoids shared gates and repeated inputs, as a program pays for each."""
+        self._plain = plain
         self._examples, self._rng = examples, np.random.default_rng(seed)
         self._parts = part_rows(examples, VALIDATION_SHARE, self._rng, aim)
         zooms = find_zooms(examples)
@@ -281,6 +286,8 @@ class Trainer:
         if not self._is_table:
             row_weight = self._pool.size / len(working.fit.weights)
             adapt_to_noise(search, self._objective.noise(error), self._pool.copies, row_weight)
+            if self._plain:
+                keep_plain(search)
         search.sweep(working, self._rng)
 
     def _outputs(self, shard: Shard) -> NDArray:

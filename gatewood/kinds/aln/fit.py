@@ -95,7 +95,7 @@ def _fit_stored(examples: Examples, settings: Settings, options: CoreOptions) ->
             raise InputError("no stored forest of these columns fits; choose a larger board")
         return size, int(min(size * most / instructions, settings.luts or MOST_LUTS))
 
-    trainer = _trainer(examples, sizer, settings)
+    trainer = _trainer(examples, sizer, settings, plain=True)
     forest = trainer.fit()
     (size, budget), instructions = sizer(forest), room(forest)[0]
     log.info("It takes %s instructions, or as logic %s LUT4.", f"{instructions:,}", f"{size:,}")
@@ -116,7 +116,9 @@ def shrink(forest: Forest, settings: Settings, options: CoreOptions) -> dict[str
     return {"luts": luts} if luts >= LEAST_LUTS else {}
 
 
-def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | CounterTrainer:
+def _trainer(
+    examples: Examples, sizer: Sizer, settings: Settings, plain: bool = False
+) -> Trainer | CounterTrainer:
     counting = {
         name: value
         for name, _, default, _ in settings_of(Counting)
@@ -129,7 +131,7 @@ def _trainer(examples: Examples, sizer: Sizer, settings: Settings) -> Trainer | 
         raise InputError(
             f"--{min(counting)} is only for --rule counters; leave it out, or add that"
         )
-    return Trainer(examples, sizer, settings.seed, aim)
+    return Trainer(examples, sizer, settings.seed, aim, plain)
 
 
 def planned_luts(forest: Forest, options: CoreOptions) -> int:

@@ -11,13 +11,15 @@ from random_models import random_forest
 from sklearn.datasets import load_digits, make_classification
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from gatewood import ALNClassifier, CoreOptions, load_board
+from gatewood import ALNClassifier, CoreOptions, load_board, read_table
 from gatewood.flows.size import core_budget, count_luts
-from gatewood.kinds.aln.fit import most_luts
+from gatewood.kinds.aln import KIND
+from gatewood.kinds.aln.fit import fit, most_luts, prepare
 from gatewood.models.errors import InputError
 from gatewood.models.forest.distortion import Distortion
 from gatewood.models.modelfile import fingerprint
 from gatewood.rtl.core import plan_core
+from gatewood.rtl.stored.program import compile_forest
 
 X, y = load_digits(return_X_y=True)
 
@@ -213,3 +215,15 @@ def test_row_numbers_are_not_learned_from():
 def test_what_cannot_be_learned_is_refused(classifier, rows, labels, cause):
     with pytest.raises(InputError, match=cause):
         classifier.fit(rows, labels)
+
+
+def test_a_forest_for_the_stored_engine_makes_a_shorter_program(tmp_path):
+    rows, labels = make_classification(6000, 12, n_informative=9, n_classes=12, random_state=0)
+    np.savez(tmp_path / "rows.npz", x=rows, y=labels)
+    settings = KIND.configure(luts=200)
+    examples = prepare(read_table(tmp_path / "rows.npz"), settings)
+    as_logic, stored = (
+        len(compile_forest(fit(examples, settings, CoreOptions(engine=engine))).instructions)
+        for engine in ("logic", "stored")
+    )
+    assert stored < 0.85 * as_logic
