@@ -79,6 +79,9 @@ After each so many tries, it will save one LUT more than it must."""
 WORKING_ROWS = 16384
 LATE_WORKING_ROWS = 2 * WORKING_ROWS
 """The noise of a small working set shakes gates out of poor shapes. A large one then cools them."""
+SAFE_EXPOSURE, MOST_WIDENING = 8e6, 3.0
+"""The noise that a forest learns from a working set grows with its LUTs times the errors of the
+whole pool. Past this product, the set widens in step."""
 MOST_THREADS = 8
 REFRESH_SWEEPS = 2
 MEASURE_GROWING, MEASURE_EARLY, MEASURE_LATE = 8, 16, 2
@@ -127,6 +130,7 @@ class Trainer:
         self._search = Search(prices, self._objective.scores / step, terms)
         self._curve, self._sweeps, self._pool_size = LearningCurve(), 0, 1
         self._budget = self._overhead = 0.0
+        self._widening = 1.0
         self._sharpening = 1.0
         """How much surer than its logits the forest may be, going by the validation rows."""
         self.useful_luts = np.inf
@@ -280,9 +284,13 @@ class Trainer:
         self._sweeps += 1
         if self._sweeps % (1 if self._examples.pictures.size else REFRESH_SWEEPS) == 0:
             self._pool.refresh(self._rng, self._map)
+        rows = int(rows * self._widening)
         working, error = working_set(
             self._pool, search, self._objective, rows, self._rng, self._map
         )
+        if not self._examples.pictures.size:
+            exposure = search.luts * error * self._pool.size
+            self._widening = np.clip(exposure / SAFE_EXPOSURE, 1, MOST_WIDENING)
         if not self._is_table:
             row_weight = self._pool.size / len(working.fit.weights)
             adapt_to_noise(search, self._objective.noise(error), self._pool.copies, row_weight)
