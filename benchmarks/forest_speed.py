@@ -24,5 +24,5 @@ def race(name, estimator, rows, test_rows):
 
 # numba compiles once for each installation, which is no part of a fit.
 ALNClassifier(50, confirm=False).fit(x[:200], y[:200])
-race("Gatewood", ALNClassifier(1850), x, x_test)
+race("Gatewood", ALNClassifier(1000), x, x_test)
 race("XGBoost", XGBClassifier(n_estimators=30, max_depth=5, learning_rate=0.8), x >> 4, x_test >> 4)
