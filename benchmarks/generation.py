@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from random_models import random_forest
-
 from gatewood import CoreOptions, load_board, write_rtl
+
+# Only now, since the tests' folder gatewood would hide the package.
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from random_models import random_forest
 
 SHAPES = [(4, 14, 6), (10, 48, 16), (10, 140, 40), (26, 420, 100), (26, 3350, 400)]
 """Classes, trees and fields."""
