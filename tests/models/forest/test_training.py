@@ -16,6 +16,7 @@ from gatewood.flows.size import core_budget, count_luts
 from gatewood.kinds.aln import KIND
 from gatewood.kinds.aln.fit import fit, most_luts, prepare
 from gatewood.models.errors import InputError
+from gatewood.models.forest import training
 from gatewood.models.forest.distortion import Distortion
 from gatewood.models.modelfile import fingerprint
 from gatewood.rtl.core import plan_core
@@ -61,6 +62,23 @@ def test_a_generous_budget_costs_little_on_noisy_rows():
         for luts in (100, 1000)
     )
     assert large > small - 0.012 > 0.74
+
+
+@pytest.mark.parametrize(("flipped", "widening"), [(0, 1), (0.3, training.MOST_WIDENING)])
+def test_only_noisy_rows_widen_the_working_set(flipped, widening, monkeypatch):
+    sizes, working_set = [], training.working_set
+
+    def watched(pool, search, objective, size, *rest):
+        sizes.append(size)
+        return working_set(pool, search, objective, size, *rest)
+
+    monkeypatch.setattr(training, "working_set", watched)
+    # So that a forest that is quick to train counts as large.
+    monkeypatch.setattr(training, "SAFE_EXPOSURE", 1e5)
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 16, (3000, 6))
+    quick().fit(rows, (rows[:, 0] > 7) ^ (rng.random(3000) < flipped))
+    assert sizes[-1] == widening * training.LATE_WORKING_ROWS
 
 
 @pytest.mark.parametrize("seed", range(4))
