@@ -107,7 +107,6 @@ def schedule_for_clock(netlist: Netlist, outputs: Sequence[Bit]) -> Pipeline:
     cells, stages = netlist.needed(outputs), []
     spare = [isinstance(cell, Adder) for cell, _ in cells]
     ready: dict[Bit, int] = defaultdict(int)
-    readers = defaultdict(list)
     # Running maxima from each end, since a wire of an imported forest has thousands of readers.
     read_before: list[dict[Bit, int]] = []
     read_so_far: dict[Bit, int] = defaultdict(int)
@@ -117,18 +116,18 @@ def schedule_for_clock(netlist: Netlist, outputs: Sequence[Bit]) -> Pipeline:
         ready.update(dict.fromkeys(wires, stages[index] + 1))
         read_before.append({bit: read_so_far[bit] for bit in {*cell.inputs} - {ZERO, ONE}})
         for bit in read_before[index]:
-            readers[bit].append(index)
             read_so_far[bit] = max(read_so_far[bit], stages[index])
     last = max(stages, default=0)
+    due: dict[Bit, int] = defaultdict(lambda: last)
     for index, (_, wires) in [*enumerate(cells)][::-1]:
-        after = (stages[each] - spare[each] - 1 for bit in wires for each in readers[bit])
-        latest = min(after, default=last)
+        latest = min(due[bit] for bit in wires)
         # The stage until which each input is kept for other cells.
         kept = sorted(max(stage, read_after[bit]) for bit, stage in read_before[index].items())
         free = kept[len(wires)] if len(kept) > len(wires) else latest
         stages[index] = max(stages[index], min(latest, free))
         for bit in read_before[index]:
             read_after[bit] = max(read_after[bit], stages[index])
+            due[bit] = min(due[bit], stages[index] - spare[index] - 1)
     return _staged(netlist, outputs, cells, [(stage, 0) for stage in stages])
 
 
